@@ -152,6 +152,29 @@ def test_one_huge_feature(device):
     assert_same_cells(ours.cells, rasterize_like(source, "-burn 1", "ours.tif").cells)
 
 
+@pytest.mark.parametrize("queue", ["32768", "700"])
+def test_long_segments_across_a_large_raster(queue, device):
+    """Thousands meet in one place, and the others graze every corner of the GPU's squares."""
+    random = np.random.default_rng(6)
+    angles = random.uniform(0, np.pi, 2500)
+    spokes = np.column_stack([np.cos(angles), np.sin(angles)]) * 150
+    ends = [(700 - spoke, 700 + spoke) for spoke in spokes]
+    for corner in 512 * random.integers((1, 0), (9, 7), (300, 2)):
+        near, run = corner + random.uniform(-2, 2, 2), random.normal(0, 1500, 2)
+        ends.append((near - run, near + run * random.uniform(0, 1)))
+    ends += [((-1e5, 5), (1e5, 3000)), ((4000, -1e5), (4001, 1e5))]
+    source = write_source("s.spt", [f"LINESTRING ({a} {-b}, {c} {-d})" for (a, b), (c, d) in ends])
+    flags = "-burn 1 -ot Byte -te 0 -3001 4099 0 -ts 4099 3001"
+    ours = burn(source, flags, device, env={"SPT_GPU_QUEUE_SEGMENTS": queue})
+    assert_same_cells(ours.cells, rasterize_like(source, "-burn 1", "ours.tif").cells)
+
+
+def test_wide_blocks_get_large_tiles():
+    flags = "-te 0 0 20000 20000 -ts 20000 20000 -wm 4096"
+    assert timing(write_source("a.spt", ["LINESTRING (5 5, 9 9)"]), flags)["tiles"] == 9
+    assert timing(write_source("b.spt", ["LINESTRING (5 5, 19999 19999)"]), flags)["tiles"] == 1
+
+
 @pytest.mark.parametrize(("width", "height"), [(30000, 80000), (70000, 70000)])
 def test_last_row_of_a_huge_raster(width, height, device):
     source = write_source(

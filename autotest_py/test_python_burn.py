@@ -382,3 +382,22 @@ def test_cuda_starts_once(roads, gpu):
     script = "import gdal_spt\nfor _ in range(3): gdal_spt.burn('roads.spt', 'o.tif', overwrite=True, device='gpu')"
     loaded = run(sys.executable, "-c", script, env={"LD_DEBUG": "libs"}).stderr
     assert len(re.findall(r"calling init: \S*libcuda\.so", loaded)) == 1
+
+
+@pytest.mark.gpu
+def test_a_failed_start_of_cuda_is_tried_again(roads, gpu):
+    """The driver's own API fills the GPU from another context, and then gives it back."""
+    script = """if True:
+        import ctypes, gdal_spt, pytest
+        cuda, context, memory = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_uint64()
+        assert cuda.cuInit(0) == cuda.cuCtxCreate_v2(ctypes.byref(context), 0, 0) == 0
+        for bits in range(36, 20, -1):
+            while cuda.cuMemAlloc_v2(ctypes.byref(memory), ctypes.c_size_t(1 << bits)) == 0:
+                pass
+        with pytest.raises(gdal_spt.DeviceError, match="(open a GPU|start CUDA): out of memory"):
+            gdal_spt.burn("roads.spt", "ours.tif", device="gpu")
+        assert cuda.cuCtxDestroy_v2(context) == 0
+        gdal_spt.burn("roads.spt", "ours.tif", device="gpu")
+    """
+    run(sys.executable, "-c", script)
+    assert_same_cells(read_raster("ours.tif").cells, burn(roads).cells)

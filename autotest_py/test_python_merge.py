@@ -1,11 +1,12 @@
 """gdal_spt.merge."""
 
+import sys
 from pathlib import Path
 
 import gdal_spt
 import pytest
 from osgeo import gdal, ogr
-from support import write_source
+from support import run, write_source
 
 
 @pytest.fixture
@@ -58,3 +59,19 @@ def test_readers_have_the_calling_threads_options():
     finally:
         gdal.SetThreadLocalConfigOption("SHAPE_ENCODING", None)
     assert rows("all.spt") == {"a": [("é".encode("latin-1").decode("cp1251"),)]}
+
+
+def test_the_library_and_the_plugin_share_locks_in_memory(inputs):
+    """GDAL has loaded the plugin first, so the process holds two copies of the driver."""
+    script = f"""if True:
+        from osgeo import ogr
+        ogr.UseExceptions()
+        writer = ogr.GetDriverByName("SPT").CreateDataSource("/vsimem/a.spt")
+        writer.CreateLayer("first")
+        import gdal_spt, pytest
+        with pytest.raises(gdal_spt.FileError, match="another writer"):
+            gdal_spt.merge("/vsimem/a.spt", "{inputs[0]}", overwrite=True)
+        del writer
+        gdal_spt.merge("/vsimem/a.spt", "{inputs[0]}", overwrite=True)
+    """
+    run(sys.executable, "-c", script)

@@ -4,7 +4,6 @@ The data is replicated from the counties given, or generated. Times are medians 
 in seconds, unless a row's name says otherwise.
 """
 
-import argparse
 import json
 import os
 import time
@@ -14,8 +13,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from harness import Command, Report, evict, hardware, medians, run, seconds_of
-from workloads import PAPER_POINTS, POLYGON_SIDE, SKEWED_SIDE, Workloads
+from harness import Command, Report, Run, evict, hardware, medians, run, seconds_of
+from workloads import POLYGON_SIDE, SKEWED_SIDE, Workloads, parse_options
 
 Measures = dict[str, Callable[[], float]]
 
@@ -53,6 +52,14 @@ class Bench:
         self.report.add(
             name, medians({key: seconds_of(c) for key, c in commands.items()}, self.repeats)
         )
+
+    def run_into_new_file(self, command: Command) -> Run:
+        """Before it replaces a raster our tool syncs the new one, which no reference does."""
+        self.output.unlink(missing_ok=True)
+        return run(command)
+
+    def seconds_into_new_file(self, command: Command) -> Callable[[], float]:
+        return lambda: self.run_into_new_file(command).seconds
 
     def kernel_seconds(self, source: Path, flags: Command = (), **env: str) -> float:
         command = self.burn(source, "-device", "gpu", "-threads", 1, "-timing", *flags)
@@ -117,6 +124,7 @@ def kernel(bench: Bench) -> None:
     for name, source, flags in (
         ("packed", bench.full, []),
         ("skewed", bench.data.generated("skewed"), grid),
+        ("skewed, one tile", bench.data.generated("skewed"), [*grid, "-wm", 8192]),
     ):
         measure = partial(bench.kernel_seconds, source, flags)
         seconds = medians(
@@ -176,19 +184,24 @@ def modes(bench: Bench) -> None:
 
 def fine(bench: Bench) -> None:
     """The whole set at 30 m."""
-    ours = run(bench.burn(bench.full, "-t_srs", "utm", "-tr", 30, 30))
-    writer = float(
-        run(["spt_bench_geotiff_writer", bench.output, bench.data.folder / "copy.tif"]).output
-    )
+    command = bench.burn(bench.full, "-t_srs", "utm", "-tr", 30, 30)
+    copy = bench.data.folder / "copy.tif"
+    megabytes = []
+
+    def burn() -> float:
+        done = bench.run_into_new_file(command)
+        megabytes.append(done.megabytes)
+        return done.seconds
+
+    def write() -> float:
+        seconds = float(run(["spt_bench_geotiff_writer", bench.output, copy]).output)
+        copy.unlink()
+        return seconds
+
+    seconds = medians({"burn": burn, "GDAL's writer": write}, min(bench.repeats, 3))
     width, height = json.loads(run(["gdalinfo", "-json", bench.output]).output)["size"]
     bench.report.add(
-        "30 m, one run",
-        {
-            "burn": ours.seconds,
-            "GDAL's writer": writer,
-            "peak MB": ours.megabytes,
-            "G pixels": width * height / 1e9,
-        },
+        "30 m", {**seconds, "peak MB": max(megabytes), "G pixels": width * height / 1e9}
     )
 
 
@@ -284,12 +297,7 @@ def polygons(bench: Bench) -> None:
     }
     commands["gdal_rasterize"] = ["gdal_rasterize", "-q", *flags, triple, bench.output]
 
-    def into_a_new_file(command: Command) -> float:
-        """Before it replaces a raster our tool syncs the new one, which gdal_rasterize does not."""
-        bench.output.unlink(missing_ok=True)
-        return run(command).seconds
-
-    measures = {key: partial(into_a_new_file, command) for key, command in commands.items()}
+    measures = {key: bench.seconds_into_new_file(command) for key, command in commands.items()}
     bench.report.add("polygons", medians(measures, min(bench.repeats, 3)))
 
 
@@ -314,23 +322,10 @@ ROWS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="for inputs and outputs: 18 GB at full size")
-    parser.add_argument("--from", dest="counties", type=Path, nargs="+", default=[], metavar="FILE")
-    parser.add_argument("--points", type=int, default=PAPER_POINTS, help="of the full set")
-    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
-    parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--json", type=Path, help="also write the figures here")
-    options = parser.parse_args()
-    options.folder.mkdir(parents=True, exist_ok=True)
+    options = parse_options(__doc__, ROWS)
     machine = hardware()
     gpu = "cpu" if "no GPU" in machine or "CPU-only" in machine else "gpu"
-    bench = Bench(
-        Workloads(options.folder, options.counties, options.points),
-        Report(options.json),
-        options.repeats,
-        gpu,
-    )
+    bench = Bench(options.data, Report(options.json), options.repeats, gpu)
     origin = (
         f"replicated from {len(options.counties)} real files" if options.counties else "generated"
     )

@@ -57,8 +57,8 @@ WORKLOADS = [
     ),
     Workload(
         "30 m pixels, {full}",
-        ("30 m, one run", "burn"),
-        ("30 m, one run", "GDAL's writer"),
+        ("30 m", "burn"),
+        ("30 m", "GDAL's writer"),
         "only writing the GeoTIFF",
     ),
 ]

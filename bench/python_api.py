@@ -3,18 +3,17 @@
 Times are medians of calls in this process, in seconds, unless a row's name says otherwise.
 """
 
-import argparse
+import importlib
 import os
 import shutil
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import gdal_spt
 import numpy as np
 from harness import Report, hardware, medians
-from workloads import PAPER_POINTS, Workloads
+from workloads import Workloads, parse_options
 
 
 def timed(work: Callable[[], object]) -> Callable[[], float]:
@@ -44,6 +43,25 @@ def transform(data: Workloads, report: Report, repeats: int, devices: list[str])
     report.add("transform, M points/s", {name: count / s / 1e6 for name, s in seconds.items()})
 
 
+def transform_on_gpu(data: Workloads, report: Report, repeats: int, devices: list[str]) -> None:
+    """Whole calls on CuPy arrays. Where PROJ varies with place, as for NAD83, they read twice."""
+    if "gpu" not in devices:
+        return
+    cupy = importlib.import_module("cupy")
+    for count in min(data.full_points, 10_000_000), data.full_points:
+        x, y = cupy.random.uniform(-96, -90, count), cupy.random.uniform(30, 45, count)
+        pairs = {"WGS 84 to UTM": 4326, "NAD83 to WGS 84's UTM": 4269}
+        measures = {
+            name: timed(partial(gdal_spt.transform, x, y, source, 32615))
+            for name, source in pairs.items()
+        }
+        medians(measures, 1)
+        report.add(
+            f"transform on the GPU, {count:.2e} points, G points/s",
+            {name: count / s / 1e9 for name, s in medians(measures, repeats).items()},
+        )
+
+
 def second_burn(data: Workloads, report: Report, repeats: int, devices: list[str]) -> None:
     """Name this row first, so that CUDA has not started."""
     source = data.lines(data.full_points)
@@ -52,6 +70,10 @@ def second_burn(data: Workloads, report: Report, repeats: int, devices: list[str
     report.add(
         "the main job, into an array", {"first": measure(), **medians({"later": measure}, repeats)}
     )
+    for points in 10**6, 10**7, 10**8:
+        burn = partial(gdal_spt.burn, data.lines(min(points, data.full_points)), q=True)
+        measures = {d: timed(partial(burn, device=d)) for d in ("cpu", *devices)}  # type: ignore[arg-type]
+        report.add(f"later, {points:.0e} points", medians(measures, repeats))
 
 
 def frame(data: Workloads, report: Report, repeats: int, devices: list[str]) -> None:
@@ -92,26 +114,17 @@ def dask(data: Workloads, report: Report, repeats: int, devices: list[str]) -> N
         report.add(f"Dask, {workers} workers", seconds | shares)
 
 
-ROWS = {row.__name__: row for row in (second_burn, transform, frame, dask)}
+ROWS = {row.__name__: row for row in (second_burn, transform, transform_on_gpu, frame, dask)}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="for inputs and outputs")
-    parser.add_argument("--from", dest="counties", type=Path, nargs="+", default=[], metavar="FILE")
-    parser.add_argument("--points", type=int, default=PAPER_POINTS, help="of the full set")
-    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
-    parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--json", type=Path, help="also write the figures here")
-    options = parser.parse_args()
-    options.folder.mkdir(parents=True, exist_ok=True)
+    options = parse_options(__doc__, ROWS)
     machine = hardware()
     devices = ["auto"] if "no GPU" in machine or "CPU-only" in machine else ["auto", "gpu"]
     report = Report(options.json)
     report.add("setting", {"machine": machine, "points": options.points})
-    data = Workloads(options.folder, options.counties, options.points)
     for name in options.rows:
-        ROWS[name](data, report, options.repeats, devices)
+        ROWS[name](options.data, report, options.repeats, devices)
 
 
 if __name__ == "__main__":

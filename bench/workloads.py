@@ -4,8 +4,10 @@ Run as a program, it writes one generated input: GDAL's bindings then stay out o
 measures, whose memory its children would inherit.
 """
 
+import argparse
 import struct
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,6 +76,21 @@ class Workloads:
             ]
         )
         return path
+
+
+def parse_options(description: str | None, rows: Collection[str]) -> argparse.Namespace:
+    """The command line of a benchmark that uses these inputs. Adds them to it, as `data`."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path, help="for inputs and outputs: 18 GB at full size")
+    parser.add_argument("--from", dest="counties", type=Path, nargs="+", default=[], metavar="FILE")
+    parser.add_argument("--points", type=int, default=PAPER_POINTS, help="of the full set")
+    parser.add_argument("--rows", nargs="+", choices=rows, default=list(rows))
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--json", type=Path, help="also write the figures here")
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    options.data = Workloads(options.folder, options.counties, options.points)
+    return options
 
 
 def skewed_lines() -> list[bytes]:

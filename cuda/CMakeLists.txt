@@ -1,12 +1,14 @@
 if(SPT_HAVE_CUDA)
   add_library(spt_cuda STATIC
+    burn/cover_kernels.cu
     burn/gpu_backend.cpp
     burn/gpu_lane.cpp
     burn/mark_kernels.cu
     burn/ring_kernels.cu
     burn/strip_kernels.cu
     burn/transfer_kernels.cu
-    project/transform.cu
+    project/point_worker.cu
+    runtime/callers_arrays.cpp
     runtime/device.cpp
     runtime/launcher.cpp)
   # The static runtime looks for the driver only when it is first used, so one binary also runs

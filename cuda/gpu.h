@@ -19,10 +19,11 @@ std::shared_future<std::string> start();
 /// Whether start() has been called.
 bool is_started();
 
+/// Waits for a start that is under way. If that has failed, the next start() tries again: the GPU
+/// may only have been full or taken.
+void settle_start();
+
 /// Waits for start().
 std::unique_ptr<burn::Backend> make_burn_backend(unsigned lanes, const burn::Tuning& tuning);
-
-/// Transforms points that lie in host memory. Waits for start().
-void transform_points(const project::Pipeline& pipeline, double* x, double* y, std::size_t count);
 
 }  // namespace spt::cuda

@@ -1,5 +1,6 @@
 // Stands in for this folder when there is no CUDA compiler.
 #include "cuda/gpu.h"
+#include "cuda/project/point_worker.h"
 
 namespace spt::cuda {
 namespace {
@@ -17,6 +18,8 @@ bool is_started() {
   return false;
 }
 
+void settle_start() {}
+
 std::shared_future<std::string> start() {
   std::promise<std::string> never;
   never.set_exception(std::make_exception_ptr(DeviceError(kReason)));
@@ -28,8 +31,7 @@ std::unique_ptr<burn::Backend> make_burn_backend(unsigned /*lanes*/,
   throw DeviceError(kReason);
 }
 
-void transform_points(const project::Pipeline& /*pipeline*/, double* /*x*/, double* /*y*/,
-                      std::size_t /*count*/) {
+std::unique_ptr<PointWorker> make_point_worker() {
   throw DeviceError(kReason);
 }
 

@@ -7,7 +7,6 @@
 
 #include <filesystem>
 #include <mutex>
-#include <set>
 
 namespace spt::driver {
 namespace {
@@ -82,8 +81,9 @@ class VsiStorage : public format::Storage {
   }
   void sync_folder(const std::string& /*folder*/) override {}
 
-  // A commit rewrites a header and renames files, which only /vsimem/ can do. Its files belong to
-  // this process, and so can its locks.
+  // A commit rewrites a header and renames files, which only /vsimem/ can do. There a lock is a
+  // folder: GDAL makes it in one step, every copy of the driver sees it, and it ends with the
+  // process.
   std::shared_ptr<void> try_lock(const std::string& path) override {
     if (!path.starts_with("/vsimem/")) {
       throw IoError(
@@ -91,14 +91,8 @@ class VsiStorage : public format::Storage {
           ": an SPT data set can be written only on a local disk or in /vsimem/. Write it "
           "there and copy the three files");
     }
-    static std::mutex mutex;
-    static std::set<std::string> held;
-    const std::lock_guard lock(mutex);
-    if (!held.insert(path).second) return nullptr;
-    return {&held, [path](void*) {
-              const std::lock_guard release(mutex);
-              held.erase(path);
-            }};
+    if (VSIMkdir(path.c_str(), 0700) != 0) return nullptr;
+    return {this, [path](void*) { VSIRmdir(path.c_str()); }};
   }
 
  private:

@@ -4,14 +4,9 @@
 
 #include "apps/common/error_trap.h"
 #include "apps/common/watched_files.h"
-#include "cuda/gpu.h"
 #include "driver/registration.h"
 
 namespace spt::api {
-
-void wait_for_cuda_start() {
-  if (cuda::is_started()) cuda::start().wait();
-}
 
 std::vector<std::string> to_arguments(CSLConstList list) {
   return {list, list + CSLCount(list)};

@@ -7,13 +7,10 @@
 
 #include "apps/api/gdal_spt.h"
 #include "apps/common/progress.h"
+#include "cuda/gpu.h"
 #include "driver/guard.h"
 
 namespace spt::api {
-
-/// A burn that the CPU finishes first leaves CUDA starting on a thread of its own. A tool ends
-/// without tidying up, but another program would tear CUDA down under that thread.
-void wait_for_cuda_start();
 
 /// Returns what `body` does. If it throws, reports through CPLError and returns `on_failure`.
 template <typename Result, typename Body>
@@ -22,7 +19,9 @@ Result entered(Result on_failure, Body body) noexcept {
     SPTRegister();
     return body();
   });
-  wait_for_cuda_start();
+  // A job that the CPU finishes first leaves CUDA starting on a thread of its own. A tool ends
+  // without tidying up, but another program would tear CUDA down under that thread.
+  cuda::settle_start();
   return result;
 }
 

@@ -113,6 +113,13 @@ SPT_API CPLErr SPTTransform(SPTTransformer* transformer, size_t count, const dou
                             const double* y, double* out_x, double* out_y,
                             GDALProgressFunc progress, void* progress_data);
 
+/** The same for arrays in the memory of the first visible GPU. It waits for `stream`, the
+ * cudaStream_t in which they were last used, and returns when the outputs are complete. The points
+ * pass through host memory only where PROJ has to transform them, or with -device cpu. */
+SPT_API CPLErr SPTTransformOnGPU(SPTTransformer* transformer, size_t count, const double* x,
+                                 const double* y, double* out_x, double* out_y, void* stream,
+                                 GDALProgressFunc progress, void* progress_data);
+
 #ifdef __cplusplus
 }
 #endif

@@ -25,9 +25,23 @@ CPLErr SPTTransform(SPTTransformer* transformer, size_t count, const double* x, 
     SPTTransformer& chosen = required(transformer, "transformer");
     if (count == 0) return CE_None;
     Reporter reporter(progress, progress_data);
-    chosen.run({count, &required(x, "x"), &required(y, "y"), &required(out_x, "out_x"),
-                &required(out_y, "out_y")},
-               reporter.progress());
+    chosen.run_in_host_memory({count, &required(x, "x"), &required(y, "y"),
+                               &required(out_x, "out_x"), &required(out_y, "out_y")},
+                              reporter.progress());
+    return CE_None;
+  });
+}
+
+CPLErr SPTTransformOnGPU(SPTTransformer* transformer, size_t count, const double* x,
+                         const double* y, double* out_x, double* out_y, void* stream,
+                         GDALProgressFunc progress, void* progress_data) {
+  return entered(CE_Failure, [&] {
+    SPTTransformer& chosen = required(transformer, "transformer");
+    if (count == 0) return CE_None;
+    Reporter reporter(progress, progress_data);
+    chosen.run_in_gpu_memory({count, &required(x, "x"), &required(y, "y"),
+                              &required(out_x, "out_x"), &required(out_y, "out_y")},
+                             stream, reporter.progress());
     return CE_None;
   });
 }

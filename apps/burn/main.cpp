@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "apps/burn/burn.h"
+#include "apps/burn/resources.h"
 #include "apps/common/tool.h"
 #include "core/common/stopwatch.h"
 #include "cuda/gpu.h"
@@ -15,7 +16,7 @@ void run(const std::vector<std::string>& arguments) {
   // CUDA sets up eight work queues by default, which is a third of its start-up. Two keep the bus
   // full.
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
-  if (options.device == Device::gpu) cuda::start();
+  start_gpu_before_gdal(options);
   register_drivers();
   const double registered = watch.seconds();
 

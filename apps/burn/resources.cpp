@@ -3,6 +3,8 @@
 #include <cpl_conv.h>
 #include <cpl_vsi.h>
 
+#include <filesystem>
+
 #include "apps/common/command_line.h"
 #include "apps/common/vector_input.h"
 #include "core/common/parallel.h"
@@ -89,6 +91,26 @@ bool start_gpu_early(const BurnOptions& options, const Resources& resources, std
                       is_worth_a_gpu(static_cast<double>(points) * kLeastSecondsPerPoint / cores);
   if (starts) cuda::start();
   return starts;
+}
+
+void start_gpu_before_gdal(const BurnOptions& options) {
+  if (options.device == Device::gpu) cuda::start();
+  const bool may_update =
+      options.update || (options.is_compatible(true) && !options.describes_new_raster());
+  std::error_code unreadable;
+  if (options.device != Device::automatic || may_update || !options.layers.empty() ||
+      !options.sql.empty() || !lower_case(options.source).ends_with(".spt") ||
+      !std::filesystem::is_regular_file(options.source, unreadable)) {
+    return;
+  }
+  std::uint64_t points = 0;
+  try {
+    const format::Reader reader(*format::local_storage(), options.source);
+    for (const format::Layer& layer : reader.root().layers) points += layer.counts().points;
+  } catch (const Error&) {
+    return;  // The burn will report it.
+  }
+  start_gpu_early(options, Resources::of(options), points);
 }
 
 burn::GpuOffer offer_gpu(const BurnOptions& options, const Resources& resources,

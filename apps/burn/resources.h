@@ -19,6 +19,10 @@ struct Resources {
 /// whether they are.
 bool start_gpu_early(const BurnOptions& options, const Resources& resources, std::uint64_t points);
 
+/// Starts CUDA if the options, or they and the root of a local triple, show that it will be needed.
+/// It then starts while GDAL registers its drivers and PROJ opens its database.
+void start_gpu_before_gdal(const BurnOptions& options);
+
 /// With -device auto, turns to the GPU if it was `started_early`, or once the CPU's pace shows that
 /// the rest would take longer than getting the GPU ready.
 burn::GpuOffer offer_gpu(const BurnOptions& options, const Resources& resources,

@@ -13,9 +13,18 @@ namespace {
 
 using burn::Window;
 
-// Larger tiles would leave the writer idle for longer at the start, and gain nothing.
-constexpr std::size_t kMaxTilePixels = std::size_t{1} << 26;
 constexpr std::size_t kStripPatchPixels = std::size_t{1} << 16;
+
+// A large tile leaves the writer idle for longer at the start. It pays only where blocks are so
+// wide that small tiles would read each of them many times.
+std::size_t most_tile_pixels(const burn::BlockIndex& index, const Window& window) {
+  constexpr std::size_t kSmallSide = 8192;
+  constexpr std::size_t kLargeSide = 32768;
+  constexpr double kManyReadings = 4;
+  const std::size_t side =
+      index.readings_per_point(window, kSmallSide) > kManyReadings ? kLargeSide : kSmallSide;
+  return side * side;
+}
 
 struct Size {
   std::int64_t width;
@@ -49,12 +58,13 @@ struct Patch {
 
 class TileLoop {
  public:
-  TileLoop(const TileWork& work, RasterOutput& output) : work_(work), output_(output) {
+  TileLoop(const TileWork& work, RasterOutput& output, std::size_t most_pixels)
+      : work_(work), output_(output) {
     for (const OutputBand& band : work.bands) {
       cell_bytes_ += band.recipe.cell.bytes;
       writes_background_ = writes_background_ || band.writes_background;
     }
-    choose_sizes();
+    choose_sizes(most_pixels);
     for (const OutputBand& band : work.bands) {
       band_offsets_.push_back(band_offsets_.back() +
                               round_up<std::size_t>(patch_.area() * band.recipe.cell.bytes, 64));
@@ -88,7 +98,7 @@ class TileLoop {
   }
 
  private:
-  void choose_sizes() {
+  void choose_sizes(std::size_t most_pixels) {
     GDALDataset& dataset = output_.dataset();
     int block_width = 0;
     int block_height = 0;
@@ -98,7 +108,7 @@ class TileLoop {
         static_cast<std::size_t>(work_.canvas_bands * (1 + 8 * work_.layout.words)) +
         3 * cell_bytes_;
     const auto pixels = static_cast<std::int64_t>(
-        std::clamp<std::size_t>(work_.memory_bytes / pixel_bytes, 1, kMaxTilePixels));
+        std::clamp<std::size_t>(work_.memory_bytes / pixel_bytes, 1, most_pixels));
 
     patch_ = {block_width, block_height};
     if (block_width == dataset.GetRasterXSize())
@@ -227,10 +237,10 @@ class TileLoop {
   bool writes_background_ = false;
   Size patch_ = {};
   Size tile_ = {};
-  int whole_block_rows_ =
-      0;  ///< The height of a block if patches consist of whole ones, or else 0.
-  std::vector<std::size_t> band_offsets_ = {
-      0};  ///< Bytes into a patch's cells, and then their size.
+  /// The height of a block if patches consist of whole ones, or else 0.
+  int whole_block_rows_ = 0;
+  /// Bytes into a patch's cells, and then their size.
+  std::vector<std::size_t> band_offsets_ = {0};
   TileReport report_;
   ThreadRelay relay_;
   std::mutex dataset_mutex_;
@@ -242,7 +252,8 @@ class TileLoop {
 
 TileReport burn_tiles(burn::Burner& burner, const TileWork& work, RasterOutput& output,
                       const Progress& progress) {
-  return TileLoop(work, output).run(burner, progress);
+  return TileLoop(work, output, most_tile_pixels(burner.index(), work.window))
+      .run(burner, progress);
 }
 
 }  // namespace spt::apps

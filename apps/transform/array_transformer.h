@@ -6,6 +6,7 @@
 #include "apps/common/device.h"
 #include "apps/common/progress.h"
 #include "apps/common/transformation.h"
+#include "cuda/project/point_worker.h"
 
 namespace spt::apps {
 
@@ -18,30 +19,33 @@ struct TransformOptions {
   static TransformOptions parse(const std::vector<std::string>& arguments);
 };
 
-/// In host memory. An output may be its own input.
-struct PointArrays {
-  std::size_t count;
-  const double* x;
-  const double* y;
-  double* out_x;
-  double* out_y;
-};
-
-/// May be used by several threads at once.
+/// May be used by several threads at once. A point that cannot be transformed becomes NaN in both
+/// coordinates.
 class ArrayTransformer {
  public:
   explicit ArrayTransformer(const TransformOptions& options);
 
-  /// A point that cannot be transformed becomes NaN in both coordinates.
-  void run(const PointArrays& points, const Progress& progress);
+  void run_in_host_memory(const project::PointArrays& points, const Progress& progress);
+  /// Starts after the work in `stream`, a cudaStream_t, and returns when its own is done.
+  void run_in_gpu_memory(const project::PointArrays& points, void* stream,
+                         const Progress& progress);
 
  private:
-  Transformation choose(const PointArrays& points);
+  /// `extent_of(step)` gives the extent of every step-th point.
+  Transformation choose(std::size_t count, const std::function<Box(std::size_t)>& extent_of);
+  void run_on_cores(const Transformation& way, const project::PointArrays& points,
+                    const Progress& progress) const;
+  void send_to_gpu(const Transformation& way, const project::PointArrays& points,
+                   const Progress& progress) const;
+  void fetch_to_cores(const Transformation& way, const project::PointArrays& points,
+                      const Progress& progress) const;
 
-  bool on_gpu_;
+  Device device_;
   unsigned threads_;
   std::mutex choosing_;
   CrsPair pair_;
+  std::mutex using_worker_;
+  std::unique_ptr<cuda::PointWorker> worker_;  ///< For arrays on the GPU, once there were some.
 };
 
 }  // namespace spt::apps

@@ -64,8 +64,8 @@ struct Tuning {
   std::size_t marks = std::size_t{1} << 21;       ///< Held by one lane before it halves its window.
   std::size_t ring_bytes = std::size_t{2} << 20;  ///< Of each of a GPU lane's two pinned buffers.
   std::size_t batch_bytes = std::size_t{8} << 20;  ///< Sent to the GPU for one launch.
-  std::size_t queue_segments = std::size_t{1}
-                               << 15;  ///< Zero draws each segment in one GPU thread.
+  /// Zero draws each segment in one GPU thread.
+  std::size_t queue_segments = std::size_t{1} << 15;
   std::size_t preview_bytes = std::size_t{128} << 20;  ///< Kept from the wait for the GPU.
   unsigned preview_threads = 8;  ///< More would slow the thread that starts CUDA.
   bool map_sections = true;      ///< Otherwise blocks are read, one at a time.

@@ -86,6 +86,20 @@ bool BlockIndex::has_torn_blocks() const {
   return std::ranges::any_of(blocks_, &IndexedBlock::torn);
 }
 
+double BlockIndex::readings_per_point(const Window& window, double side) const {
+  const Box wanted = box_of(window);
+  const auto squares = [&](const Range& reached, const Range& all) {
+    const double inside = std::min(reached.max, all.max) - std::max(reached.min, all.min);
+    return std::min(1 + std::max(inside, 0.0) / side, std::ceil(all.size() / side));
+  };
+  double readings = 0;
+  for (const IndexedBlock& block : blocks_) {
+    readings += static_cast<double>(block.entry->point_count) * squares(block.pixels.x, wanted.x) *
+                squares(block.pixels.y, wanted.y);
+  }
+  return readings / static_cast<double>(std::max<std::uint64_t>(point_count_, 1));
+}
+
 std::vector<Section> BlockIndex::sections(const Window& tile, std::size_t section_bytes) const {
   const Box wanted = box_of(tile);
   const auto chunk = [&](std::size_t block) -> const format::ChunkInfo& {

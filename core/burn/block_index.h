@@ -32,6 +32,9 @@ class BlockIndex {
   /// Above every rank, whatever the window.
   std::uint64_t rank_limit() const { return rank_limit_; }
 
+  /// About how often the average point is read, if `window` is cut into squares of `side` pixels.
+  double readings_per_point(const Window& window, double side) const;
+
   /// The blocks that can reach `tile`, in runs of at most `section_bytes` of one .pnt.
   std::vector<Section> sections(const Window& tile, std::size_t section_bytes) const;
 

@@ -36,6 +36,7 @@ class Burner {
   /// `progress` gets the share that is done, on the calling thread, and may throw to stop the work.
   bool draw(const Canvas& canvas, const std::function<void(double)>& progress);
 
+  const BlockIndex& index() const { return index_; }
   const BurnReport& report() const { return report_; }
   /// The devices that drew something.
   std::string devices() const;

@@ -77,11 +77,6 @@ class LocalFile : public File {
             std::shared_ptr<void>(start, [mapped](void* address) { munmap(address, mapped); })};
   }
 
-  void prefetch(std::uint64_t offset, std::size_t length) const override {
-    posix_fadvise(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(length),
-                  POSIX_FADV_WILLNEED);
-  }
-
   void write(std::uint64_t offset, ByteView bytes) override {
     while (!bytes.empty()) {
       const ssize_t put =

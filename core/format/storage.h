@@ -32,8 +32,6 @@ class File {
   virtual void read(std::uint64_t offset, std::span<std::uint8_t> out) const = 0;
   /// Maps a range where that is possible and safe, and otherwise reads it.
   virtual Section map(std::uint64_t offset, std::size_t size) const;
-  /// Hints that a range will be needed soon.
-  virtual void prefetch(std::uint64_t /*offset*/, std::size_t /*size*/) const {}
 
   virtual void write(std::uint64_t offset, ByteView bytes) = 0;
   virtual void truncate(std::uint64_t size) = 0;

@@ -1,7 +1,7 @@
 // The fused kernel: a warp decodes a strip, projects it and draws it, and no coordinate touches
 // memory.
-#include "core/project/scalar.h"
 #include "cuda/burn/strip_reader.cuh"
+#include "cuda/project/point.cuh"
 
 namespace spt::cuda {
 namespace {
@@ -56,7 +56,6 @@ __device__ __noinline__ void draw_or_send(const Batch& batch, const SegmentMessa
 
 // A steep segment writes to another line of memory with every pixel. So all warps work down the
 // window together, in bands of rows that fit the cache.
-template <bool kPlain>
 __global__ void __launch_bounds__(kBlockThreads)
     receive_segments(const __grid_constant__ Batch batch) {
   const std::uint64_t messages = batch.long_segments.size();
@@ -69,29 +68,8 @@ __global__ void __launch_bounds__(kBlockThreads)
     burn::Window band = batch.window;
     band.top += static_cast<int>(task / messages) * rows;
     band.bottom = band.top + min(rows, band.bottom - band.top);
-    draw_message<kPlain>(batch, batch.long_segments.slots[task % messages], band, warp_share());
+    draw_message<false>(batch, batch.long_segments.slots[task % messages], band, warp_share());
   }
-}
-
-bool is_only_transverse_mercator(const project::Pipeline& pipeline) {
-  return pipeline.forward.method == project::Method::transverse_mercator &&
-         pipeline.inverse.method == project::Method::none && !pipeline.before.swap &&
-         !pipeline.after.swap;
-}
-
-template <bool kTransverseOnly>
-__device__ Point project_point(const project::Pipeline& pipeline, Point point) {
-  if constexpr (kTransverseOnly) {
-    // Known values let the compiler leave out the other formulas and the registers they need.
-    project::Pipeline known = pipeline;
-    known.forward.method = project::Method::transverse_mercator;
-    known.inverse.method = project::Method::none;
-    known.before.swap = known.after.swap = false;
-    project::scalar::transform(known, point.x, point.y);
-  } else {
-    project::scalar::transform(pipeline, point.x, point.y);
-  }
-  return point;
 }
 
 /// Everything left of or above the grid is at -2, so that differences cannot wrap round.
@@ -263,8 +241,8 @@ void draw_strips(Launcher& launcher, const Batch& batch) {
   if (plain && is_only_transverse_mercator(batch.drawing.pipeline)) kernel = draw_strip<true, true>;
   launcher.call(kernel, std::size_t{batch.strip_count} * kWarpSize, batch);
   if (batch.long_segments.capacity == 0) return;
-  launcher.call(plain ? receive_segments<true> : receive_segments<false>,
-                kReceivingWarps * kWarpSize, batch);
+  if (plain) return cover_long_segments(launcher, batch);
+  launcher.call(receive_segments, kReceivingWarps * kWarpSize, batch);
 }
 
 }  // namespace spt::cuda

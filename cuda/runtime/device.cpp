@@ -1,5 +1,5 @@
 // Starts CUDA.
-#include <atomic>
+#include <mutex>
 #include <thread>
 
 #include "cuda/gpu.h"
@@ -8,9 +8,15 @@
 namespace spt::cuda {
 namespace {
 
-std::atomic<bool>& start_was_called() {
-  static std::atomic<bool> called = false;
-  return called;
+struct Attempt {
+  std::mutex mutex;
+  std::shared_future<std::string> name;  ///< Not valid before start().
+  unsigned number = 0;
+};
+
+Attempt& latest() {
+  static Attempt attempt;
+  return attempt;
 }
 
 std::string version_text(int version) {
@@ -40,19 +46,36 @@ std::string build_description() {
 }
 
 bool is_started() {
-  return start_was_called();
+  const std::lock_guard lock(latest().mutex);
+  return latest().name.valid();
 }
 
 std::shared_future<std::string> start() {
-  start_was_called() = true;
-  // Detached, so that a job which the CPU finishes first need not wait.
-  static const std::shared_future<std::string> started = [] {
+  Attempt& attempt = latest();
+  const std::lock_guard lock(attempt.mutex);
+  if (!attempt.name.valid()) {
     std::packaged_task<std::string()> task(open_device);
     std::shared_future<std::string> name = task.get_future();
+    // Detached, so that a job which the CPU finishes first need not wait.
     std::thread(std::move(task)).detach();
-    return name;
-  }();
-  return started;
+    attempt.name = std::move(name);
+    ++attempt.number;
+  }
+  return attempt.name;
+}
+
+void settle_start() {
+  Attempt& attempt = latest();
+  std::unique_lock lock(attempt.mutex);
+  const std::shared_future<std::string> name = attempt.name;
+  const unsigned number = attempt.number;
+  lock.unlock();
+  try {
+    if (name.valid()) name.get();
+  } catch (const std::exception&) {
+    lock.lock();
+    if (attempt.number == number) attempt.name = {};
+  }
 }
 
 }  // namespace spt::cuda

@@ -37,6 +37,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "SPTTransformerNew": (_handle, _texts),
     "SPTTransformerFree": (None, _handle),
     "SPTTransform": (c_int, _handle, c_size_t, *(c_void_p,) * 4, *_progress),
+    "SPTTransformOnGPU": (c_int, _handle, c_size_t, *(c_void_p,) * 5, *_progress),
     "SPTPrivateTable": (_handle, c_char_p, c_size_t, c_size_t, c_void_p),
     "CPLPushErrorHandler": (None, ErrorHandler),
     "CPLPopErrorHandler": (None,),

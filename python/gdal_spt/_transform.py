@@ -1,6 +1,7 @@
 """gdal_spt.transform."""
 
 import functools
+import math
 import weakref
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._calls import calling, text_list
 from ._errors import UsageError
+from ._gpu_arrays import GpuArray, is_on_gpu
 from ._library import library
 from ._options import Crs, Device, crs_text
 
@@ -26,16 +28,43 @@ _transformer = functools.lru_cache(maxsize=32)(_Transformer)
 
 
 def _doubles(values: ArrayLike) -> NDArray[np.float64]:
-    if hasattr(values, "__cuda_array_interface__"):
-        raise UsageError(
-            "The array is on a GPU, and transform reads only host memory. Copy it there"
-        )
     if isinstance(values, np.ma.MaskedArray):
         values = np.where(np.ma.getmaskarray(values), np.nan, values.data)
     array = np.asarray(values)
     if array.dtype.kind == "c":
         raise TypeError("Coordinates must be real numbers, not complex ones")
     return np.require(array, np.float64, ["C", "ALIGNED"])
+
+
+def _require_same_shape(x: tuple[int, ...], y: tuple[int, ...]) -> None:
+    if x != y:
+        raise UsageError(f"x has the shape {x} but y has {y}. Give a y for each x")
+
+
+def _in_host_memory(x: ArrayLike, y: ArrayLike, transformer: _Transformer) -> tuple[Any, Any]:
+    xs, ys = _doubles(x), _doubles(y)
+    _require_same_shape(xs.shape, ys.shape)
+    out_x, out_y = np.empty_like(xs), np.empty_like(ys)
+    addresses = (array.ctypes.data for array in (xs, ys, out_x, out_y))
+    with calling() as call:
+        status = library.SPTTransform(transformer.handle, xs.size, *addresses, *call.progress)
+        call.checked(status == 0)
+    return (out_x, out_y) if xs.ndim else (float(out_x), float(out_y))
+
+
+def _in_gpu_memory(x: object, y: object, transformer: _Transformer) -> tuple[Any, Any]:
+    xs, ys = GpuArray.of(x), GpuArray.of(y)
+    _require_same_shape(xs.shape, ys.shape)
+    if xs.stream != ys.stream:
+        ys.synchronize()
+    out_x, out_y = xs.blank_copy(), ys.blank_copy()
+    addresses = (array.address for array in (xs, ys, out_x, out_y))
+    with calling() as call:
+        status = library.SPTTransformOnGPU(
+            transformer.handle, math.prod(xs.shape), *addresses, xs.stream, *call.progress
+        )
+        call.checked(status == 0)
+    return out_x.values, out_y.values
 
 
 def transform(
@@ -51,24 +80,18 @@ def transform(
 
     Args:
         x, y: Arrays of one shape, or numbers. x is the longitude or the easting in either CRS.
+            Arrays of CuPy or PyTorch that are on the GPU are read where they are.
         src_crs, dst_crs: Text that PROJ knows, an EPSG number, or a CRS object.
-        device: "auto" and "cpu" use the cores, and "gpu" sends the points there and back.
+        device: "auto" works where the points are. The others move them there and back.
         threads: By default, all cores.
 
     Returns:
-        New x and y in double precision, of the same shape. A point that is masked, not finite or
-        cannot be transformed is NaN in both.
+        New x and y in double precision, of the same shape and in the same memory. A point that is
+        masked, not finite or cannot be transformed is NaN in both.
     """
-    xs, ys = _doubles(x), _doubles(y)
-    if xs.shape != ys.shape:
-        raise UsageError(f"x has the shape {xs.shape} but y has {ys.shape}. Give a y for each x")
     flags = ["-s_srs", crs_text(src_crs), "-t_srs", crs_text(dst_crs), "-device", str(device)]
     if threads is not None:
         flags += ["-threads", str(threads)]
-    transformer = _transformer(tuple(flags))
-    out_x, out_y = np.empty_like(xs), np.empty_like(ys)
-    addresses = (array.ctypes.data for array in (xs, ys, out_x, out_y))
-    with calling() as call:
-        status = library.SPTTransform(transformer.handle, xs.size, *addresses, *call.progress)
-        call.checked(status == 0)
-    return (out_x, out_y) if xs.ndim else (float(out_x), float(out_y))
+    if is_on_gpu(x) != is_on_gpu(y):
+        raise UsageError("Only one of x and y is on the GPU. Put both in the same memory")
+    return (_in_gpu_memory if is_on_gpu(x) else _in_host_memory)(x, y, _transformer(tuple(flags)))

@@ -7,11 +7,13 @@
 #include <fstream>
 #include <iostream>
 #include <iterator>
+#include <span>
 
 #include "apps/common/tool.h"
 #include "apps/common/transformation.h"
+#include "core/common/error.h"
 #include "core/project/scalar.h"
-#include "cuda/gpu.h"
+#include "cuda/project/point_worker.h"
 
 namespace spt::apps {
 namespace {
@@ -36,7 +38,7 @@ void project_file(const std::string& device, std::span<const std::string, 4> job
   if (way.make_foreign || device == "simd") {
     way.make_transformer()(x, y, count);
   } else if (device == "gpu") {
-    cuda::transform_points(way.pipeline, x, y, count);
+    cuda::make_point_worker()->transform_for_host(way.pipeline, {count, x, y, x, y});
   } else {
     for (std::size_t i = 0; i < count; ++i) project::scalar::transform(way.pipeline, x[i], y[i]);
   }

@@ -1,0 +1,134 @@
+#include <cstring>
+
+#include "cuda/gpu.h"
+#include "cuda/project/point.cuh"
+#include "cuda/project/point_worker.h"
+#include "cuda/runtime/callers_arrays.h"
+#include "cuda/runtime/warp.cuh"
+
+namespace spt::cuda {
+namespace {
+
+using project::PointArrays;
+
+constexpr std::size_t kRingPoints = std::size_t{1} << 17;
+constexpr std::size_t kPointsOfAThread = 4;
+constexpr std::size_t kMeasuringWarps = 8192;
+static_assert(kMeasuringWarps * sizeof(Box) <= kRingPoints * sizeof(double));
+
+struct Transformation {
+  project::Pipeline pipeline;
+  PointArrays points;
+};
+
+template <bool kTransverseOnly>
+__global__ void __launch_bounds__(kBlockThreads, kTransverseOnly ? 8 : 4)
+    transform_points(const __grid_constant__ Transformation job) {
+  const PointArrays& points = job.points;
+  const std::size_t threads = std::size_t{gridDim.x} * kBlockThreads;
+  for (std::size_t i = warp::thread_number(); i < points.count; i += threads) {
+    const Point image = project_point<kTransverseOnly>(job.pipeline, {points.x[i], points.y[i]});
+    const bool valid = isfinite(image.x) && isfinite(image.y);
+    points.out_x[i] = valid ? image.x : kNaN;
+    points.out_y[i] = valid ? image.y : kNaN;
+  }
+}
+
+struct Measuring {
+  PointArrays points;
+  std::size_t step;
+  Box* boxes;  ///< One for each warp.
+};
+
+__device__ Box united(const Box& a, const Box& b) {
+  return {{lesser(a.x.min, b.x.min), greater(a.x.max, b.x.max)},
+          {lesser(a.y.min, b.y.min), greater(a.y.max, b.y.max)}};
+}
+
+__global__ void __launch_bounds__(kBlockThreads) measure_points(const Measuring job) {
+  Box box;
+  for (std::size_t i = warp::thread_number() * job.step; i < job.points.count;
+       i += kMeasuringWarps * kWarpSize * job.step) {
+    const double x = job.points.x[i];
+    const double y = job.points.y[i];
+    if (isfinite(x) && isfinite(y)) box = united(box, {{x, x}, {y, y}});
+  }
+  box = warp::reduce(box, [](const Box& a, const Box& b) { return united(a, b); });
+  if (warp::lane() == 0) job.boxes[warp::number()] = box;
+}
+
+class GpuPointWorker : public PointWorker {
+ public:
+  GpuPointWorker() : launcher_(kRingPoints * sizeof(double), false) {
+    scratch_.reserved<double>(2 * kRingPoints);
+  }
+
+  void accept(const PointArrays& points, void* stream) override {
+    for (const double* array :
+         std::array<const double*, 4>{points.x, points.y, points.out_x, points.out_y}) {
+      require_on_gpu(array);
+      require_on_gpu(array + points.count - 1);
+    }
+    wait_for_callers(stream);
+  }
+
+  Box extent(const PointArrays& points, std::size_t step) override {
+    const std::size_t warps =
+        std::min(kMeasuringWarps, divide_up<std::size_t>(points.count, step * kWarpSize));
+    launcher_.call(measure_points, warps * kWarpSize, Measuring{points, step, scratch_.as<Box>()});
+    const auto* boxes =
+        reinterpret_cast<const Box*>(launcher_.download(scratch_.as<Box>(), warps * sizeof(Box)));
+    Box all;
+    for (const Box& box : std::span(boxes, warps)) all.add(box);
+    return all;
+  }
+
+  void transform(const project::Pipeline& pipeline, const PointArrays& points) override {
+    launch(pipeline, points);
+    launcher_.wait();
+  }
+
+  void transform_for_host(const project::Pipeline& pipeline, const PointArrays& points) override {
+    auto* x = scratch_.as<double>();
+    double* y = x + kRingPoints;
+    for (std::size_t first = 0; first < points.count; first += kRingPoints) {
+      const PointArrays part = points.part(first, kRingPoints);
+      launcher_.upload(x, part.x, part.count * sizeof(double));
+      launcher_.upload(y, part.y, part.count * sizeof(double));
+      launch(pipeline, {part.count, x, y, x, y});
+      copy_to_host(part.out_x, x, part.count);
+      copy_to_host(part.out_y, y, part.count);
+    }
+  }
+
+  void copy_to_host(double* host, const double* values, std::size_t count) override {
+    for (std::size_t first = 0; first < count; first += kRingPoints) {
+      const std::size_t bytes = std::min(kRingPoints, count - first) * sizeof(double);
+      std::memcpy(host + first, launcher_.download(values + first, bytes), bytes);
+    }
+  }
+
+  void copy_from_host(double* values, const double* host, std::size_t count) override {
+    launcher_.upload(values, host, count * sizeof(double));
+    launcher_.wait();
+  }
+
+ private:
+  void launch(const project::Pipeline& pipeline, const PointArrays& points) {
+    launcher_.call(
+        is_only_transverse_mercator(pipeline) ? transform_points<true> : transform_points<false>,
+        divide_up(points.count, kPointsOfAThread), Transformation{pipeline, points});
+  }
+
+  DeviceMemory scratch_;
+  Launcher launcher_;
+};
+
+}  // namespace
+
+std::unique_ptr<PointWorker> make_point_worker() {
+  start().get();
+  return std::make_unique<GpuPointWorker>();
+}
+
+}  // namespace spt::cuda
