@@ -55,6 +55,8 @@ def test_the_same_bits_as_in_host_memory(source, target, box, where, package):
     assert ours[0].device == given[0].device
     assert_same(ours, gdal_spt.transform(x, y, source, target))
     assert_same(given, (x, y))
+    gdal_spt.transform(*given, source, target, where, inplace=True)
+    assert_same(given, [to_host(part) for part in ours])
 
 
 @pytest.mark.parametrize("index", [1, 262145, 4999999])

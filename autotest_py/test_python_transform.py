@@ -80,3 +80,19 @@ def test_threads_share_a_pair():
         results = list(pool.map(lambda _: gdal_spt.transform(x, y, 4326, 29903), range(8)))
     for result in results:
         np.testing.assert_allclose(result, by_pyproj(x, y, 4326, 29903), rtol=0, atol=5e-8)
+
+
+def test_in_place(device):
+    both = np.array(points(-82, 30, -80, 40))
+    expected = gdal_spt.transform(*both, 4326, 32617)
+    gdal_spt.transform(*both, 4326, 32617, device, inplace=True)
+    assert np.array_equal(both, expected)
+
+
+def test_what_cannot_be_overwritten_is_refused():
+    x, y = points(-82, 30, -80, 40, 10)
+    frozen = np.frombuffer(y.tobytes())
+    for pair in (x[1:], x[:-1]), (x[::2], y[:5]), (x, y.astype("f4")), (x, frozen), (x, list(y)):
+        with pytest.raises(gdal_spt.UsageError, match="inplace"):
+            gdal_spt.transform(*pair, 4326, 32617, inplace=True)
+    assert np.array_equal((x, y), points(-82, 30, -80, 40, 10))

@@ -19,14 +19,16 @@ from workloads import Workloads, parse_options
 def timed(work: Callable[[], object]) -> Callable[[], float]:
     def measure() -> float:
         start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
+        result = work()
+        seconds = time.perf_counter() - start
+        del result  # Freeing it is no part of the call.
+        return seconds
 
     return measure
 
 
 def transform(data: Workloads, report: Report, repeats: int, devices: list[str]) -> None:
-    """WGS 84 to UTM, from host memory to new arrays. pyproj gets a twentieth, on its one core."""
+    """WGS 84 to UTM, in host memory. pyproj gets a twentieth, on its one core."""
     import pyproj
 
     count = min(data.full_points, 200_000_000)
@@ -38,6 +40,15 @@ def transform(data: Workloads, report: Report, repeats: int, devices: list[str])
         work = partial(gdal_spt.transform, x, y, 4326, 32615, device)  # type: ignore[arg-type]
         work()
         measures[device] = timed(work)
+    copies = np.empty((2, count))
+
+    def in_place() -> float:
+        copies[0], copies[1] = x, y
+        return timed(lambda: gdal_spt.transform(copies[0], copies[1], 4326, 32615, inplace=True))()
+
+    measures["auto, in place"] = in_place
+    # With nothing to compute, this is the cost of copying into fresh memory.
+    measures["to the same CRS"] = timed(partial(gdal_spt.transform, x, y, 4326, 4326))
     seconds = medians(measures, repeats)
     seconds["pyproj"] *= 20
     report.add("transform, M points/s", {name: count / s / 1e6 for name, s in seconds.items()})

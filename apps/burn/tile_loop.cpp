@@ -88,7 +88,7 @@ class TileLoop {
       ++report_.tiles;
       if (!drawn && !writes_background_) return;
       const Stopwatch watch;
-      resolve_and_write(canvas, drawn, done < total);
+      resolve_and_write(canvas, drawn, burner.flags_apart(), done < total);
       report_.write_seconds += watch.seconds();
     });
     const Stopwatch watch;
@@ -160,7 +160,8 @@ class TileLoop {
                     static_cast<GPtrDiff_t>(patch_.area()));
   }
 
-  void resolve_and_write(const burn::Canvas& canvas, bool drawn, bool more_tiles) {
+  void resolve_and_write(const burn::Canvas& canvas, bool drawn, burn::PackedFlags flags_apart,
+                         bool more_tiles) {
     std::vector<Patch> patches;
     for_each_piece(canvas.window, work_.origin_x, work_.origin_y, patch_,
                    [&](const Window& part) { patches.push_back({part}); });
@@ -171,20 +172,26 @@ class TileLoop {
     std::atomic<bool> reached_any = false;
     const auto threads = static_cast<unsigned>(
         std::min<std::size_t>(work_.threads, divide_up<std::size_t>(patches.size(), 8)));
-    parallel_for(patches.size(), threads, [&](std::size_t number, unsigned) {
+    std::vector<std::vector<std::uint8_t>> unpacked(threads);
+    parallel_for(patches.size(), threads, [&](std::size_t number, unsigned thread) {
       Patch& patch = patches[number];
-      const bool reached = drawn && burn::any_reached(canvas, patch.part);
+      std::optional<burn::Canvas> reached;
+      if (!flags_apart.empty()) {
+        reached = burn::unpack(canvas, flags_apart, patch.part, unpacked[thread]);
+      } else if (drawn && burn::any_reached(canvas, patch.part)) {
+        reached = canvas;
+      }
       patch.wanted = reached || writes_background_;
       for (std::size_t i = 0; patch.wanted && i < work_.bands.size(); ++i) {
         const OutputBand& band = work_.bands[i];
         std::uint8_t* cells = cells_of(buffer, number, i);
         band.background ? fill(band, cells) : transfer(GF_Read, band, patch.part, cells);
         if (reached)
-          burn::resolve(canvas, band.recipe, patch.part, cells,
+          burn::resolve(*reached, band.recipe, patch.part, cells,
                         static_cast<std::size_t>(patch_.width));
       }
       if (reached) reached_any = true;
-      if (reached && more_tiles) burn::erase(canvas, patch.part);
+      if (reached && more_tiles && flags_apart.empty()) burn::erase(canvas, patch.part);
     });
     report_.reached_any_pixel = report_.reached_any_pixel || reached_any;
     if (writing_.valid()) writing_.get();

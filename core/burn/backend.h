@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "core/burn/canvas.h"
+#include "core/burn/host_canvas.h"
 #include "core/format/point_codec.h"
 
 namespace spt::burn {
@@ -85,8 +85,9 @@ class Backend {
   virtual void begin_tile(const Canvas& host) = 0;
   /// Lanes are numbered from zero, and last as long as the backend.
   virtual Lane& lane(unsigned number) = 0;
-  /// Merges what the finished lanes drew into the host canvas.
-  virtual void end_tile() = 0;
+  /// Merges what the finished lanes drew into the host canvas. If that is blank and has no words,
+  /// it may instead return its flags, which last until the next tile ends.
+  virtual PackedFlags end_tile(bool host_is_blank) = 0;
 };
 
 std::unique_ptr<Backend> make_cpu_backend(unsigned lanes, const Tuning& tuning);

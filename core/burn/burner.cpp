@@ -165,18 +165,20 @@ void Burner::draw_sections(const std::vector<Section>& sections, const Canvas& c
       static_cast<unsigned>(std::min(workers_.size(), sections.size())),
       [&](unsigned thread, std::atomic<bool>& failed) { work(thread, queue, failed, progress); });
   const Stopwatch watch;
-  gpu_.end_tile();
+  flags_apart_ = gpu_.end_tile(std::ranges::all_of(
+      workers_, [](const Worker& worker) { return worker.report.cpu_blocks == 0; }));
   report_.transfer_seconds += watch.seconds();
   for (const Worker& worker : workers_) report_.add(worker.report);
 }
 
 bool Burner::draw(const Canvas& canvas, const std::function<void(double)>& progress) {
+  flags_apart_ = {};
   std::vector<Section> sections = index_.sections(canvas.window, tuning_.section_bytes);
   if (sections.empty()) {
     // A GPU that was asked for must exist, even if there is nothing for it to do.
     while (gpu_.required() && gpu_.name().empty() && gpu_.join(canvas, 0) == nullptr)
       std::this_thread::sleep_for(kPollInterval);
-    gpu_.end_tile();
+    gpu_.end_tile(true);
     return false;
   }
   if (sections.size() < 4 * workers_.size())

@@ -36,6 +36,10 @@ class Burner {
   /// `progress` gets the share that is done, on the calling thread, and may throw to stop the work.
   bool draw(const Canvas& canvas, const std::function<void(double)>& progress);
 
+  /// If there are any, the last canvas is still blank, and these are what was drawn. Turning them
+  /// into cells a patch at a time spares the cores several passes over a large tile.
+  PackedFlags flags_apart() const { return flags_apart_; }
+
   const BlockIndex& index() const { return index_; }
   const BurnReport& report() const { return report_; }
   /// The devices that drew something.
@@ -84,6 +88,7 @@ class Burner {
   std::atomic<std::uint64_t> paced_points_ = 0;
   std::atomic<double> paced_seconds_ = 0;
   BurnReport report_;
+  PackedFlags flags_apart_;
 };
 
 /// The range of the values that the stylers give the indexed blocks' features.

@@ -288,7 +288,7 @@ class CpuBackend : public Backend {
     if (!lanes_[number]) lanes_[number] = std::make_unique<CpuLane>(canvas_, tuning_);
     return *lanes_[number];
   }
-  void end_tile() override {}
+  PackedFlags end_tile(bool /*host_is_blank*/) override { return {}; }
 
  private:
   Canvas canvas_;

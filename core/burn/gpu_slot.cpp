@@ -26,8 +26,8 @@ Backend* GpuSlot::join(const Canvas& canvas, double cpu_seconds_left) {
   return backend_.get();
 }
 
-void GpuSlot::end_tile() {
-  if (tile_begun_.exchange(false)) backend_->end_tile();
+PackedFlags GpuSlot::end_tile(bool host_is_blank) {
+  return tile_begun_.exchange(false) ? backend_->end_tile(host_is_blank) : PackedFlags();
 }
 
 void GpuSlot::give_up(const DeviceError& error) {

@@ -30,8 +30,8 @@ class GpuSlot {
   /// The backend with the tile begun, or null. From any thread; while one sets it up, others get
   /// null.
   Backend* join(const Canvas& canvas, double cpu_seconds_left);
-  /// Merges its part of the tile into the host canvas, if it joined.
-  void end_tile();
+  /// Backend::end_tile(), if it joined.
+  PackedFlags end_tile(bool host_is_blank);
   void give_up(const DeviceError& error);
 
   bool required() const { return offer_.required; }

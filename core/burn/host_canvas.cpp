@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <array>
 #include <cstring>
 #include <new>
 
@@ -30,6 +31,20 @@ void for_each_set(const std::uint8_t* flags, std::size_t count, Visit visit) {
     if (flags[i] != 0) visit(i);
   }
 }
+
+/// From 1 to 64 flags, which need not start a word.
+std::uint64_t flags_at(PackedFlags flags, std::size_t first, std::size_t count) {
+  const std::size_t shift = first % 64;
+  std::uint64_t bits = flags[first / 64] >> shift;
+  if (shift + count > 64) bits |= flags[first / 64 + 1] << (64 - shift);
+  return bits & ~std::uint64_t{0} >> (64 - count);
+}
+
+constexpr auto kBitsAsBytes = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> table = {};
+  for (std::size_t i = 0; i < 8 * table.size(); ++i) table[i / 8][i % 8] = i / 8 >> i % 8 & 1;
+  return table;
+}();
 
 void merge_words(const PixelLayout& layout, std::uint64_t* ours, const std::uint64_t* theirs) {
   for (int word = 0; word < layout.words; ++word) {
@@ -136,7 +151,7 @@ Canvas CanvasMemory::canvas(const Window& window) const {
           static_cast<std::uint64_t*>(words_.get())};
 }
 
-void merge_pixels(const Canvas& canvas, std::size_t first, std::span<const std::uint64_t> reached,
+void merge_pixels(const Canvas& canvas, std::size_t first, PackedFlags reached,
                   const std::uint64_t* words) {
   const PixelLayout layout = canvas.layout;
   std::uint8_t* __restrict flags = canvas.reached + first;
@@ -149,6 +164,36 @@ void merge_pixels(const Canvas& canvas, std::size_t first, std::span<const std::
                     words + i * static_cast<std::size_t>(layout.words));
     }
   }
+}
+
+std::optional<Canvas> unpack(const Canvas& whole, PackedFlags flags, const Window& part,
+                             std::vector<std::uint8_t>& room) {
+  Canvas small = {part, whole.bands, whole.layout};
+  const auto width = static_cast<std::size_t>(part.width());
+  // Calls visit(place in the small canvas, up to 64 flags) until that returns true.
+  const auto any_word = [&](auto visit) {
+    for (int band = 0; band < whole.bands; ++band) {
+      for (int row = part.top; row < part.bottom; ++row) {
+        const std::size_t from = whole.index(part.left, row, band);
+        const std::size_t to = small.index(part.left, row, band);
+        for (std::size_t i = 0; i < width; i += 64) {
+          if (visit(to + i, flags_at(flags, from + i, std::min<std::size_t>(64, width - i))))
+            return true;
+        }
+      }
+    }
+    return false;
+  };
+  if (!any_word([](std::size_t, std::uint64_t bits) { return bits != 0; })) return std::nullopt;
+  // A row's last word spills into the next row, which is written after it.
+  room.resize(std::max(room.size(), small.pixel_count() + 64));
+  small.reached = room.data();
+  any_word([bytes = room.data()](std::size_t place, std::uint64_t bits) {
+    for (std::size_t i = 0; i < 64; i += 8)
+      std::memcpy(bytes + place + i, kBitsAsBytes[bits >> i & 0xFF].data(), 8);
+    return false;
+  });
+  return small;
 }
 
 bool any_reached(const Canvas& canvas, const Window& part) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "core/burn/canvas.h"
 
@@ -28,10 +29,16 @@ class CanvasMemory {
   std::shared_ptr<void> words_;
 };
 
-/// Merges a run of pixels of a canvas of the same shape, from pixel `first`. `reached` has a bit
-/// for each.
-void merge_pixels(const Canvas& canvas, std::size_t first, std::span<const std::uint64_t> reached,
+/// A canvas's flags, one bit each.
+using PackedFlags = std::span<const std::uint64_t>;
+
+/// Merges a run of pixels of a canvas of the same shape, from pixel `first`.
+void merge_pixels(const Canvas& canvas, std::size_t first, PackedFlags reached,
                   const std::uint64_t* words);
+
+/// A canvas in `room` for one part of `whole`, which has no words. Nothing if the part is blank.
+std::optional<Canvas> unpack(const Canvas& whole, PackedFlags flags, const Window& part,
+                             std::vector<std::uint8_t>& room);
 
 bool any_reached(const Canvas& canvas, const Window& part);
 void erase(const Canvas& canvas, const Window& part);

@@ -34,7 +34,7 @@ class GpuBackend : public burn::Backend {
     return *lanes_[number];
   }
 
-  void end_tile() override {
+  burn::PackedFlags end_tile(bool host_is_blank) override {
     // Each thread should have a few pieces, since a lane that does not exist yet takes time to set
     // up.
     constexpr std::size_t kPiecesForAThread = 4;
@@ -46,6 +46,8 @@ class GpuBackend : public burn::Backend {
     const std::size_t step = word_bytes() == 0 ? 2 * ring : ring / word_bytes() / 64 * 64;
     if (step == 0)
       throw DeviceError("the pinned buffers are too small for this sum. Raise SPT_GPU_RING_BYTES");
+    const bool keeps_apart = host_is_blank && word_bytes() == 0;
+    if (keeps_apart) flags_apart_.resize(divide_up<std::size_t>(total, 64));
     const std::size_t pieces = divide_up(total, step);
     const auto threads =
         static_cast<unsigned>(std::min(lanes_.size(), divide_up(pieces, kPiecesForAThread)));
@@ -57,11 +59,16 @@ class GpuBackend : public burn::Backend {
       const std::span reached(reinterpret_cast<const std::uint64_t*>(
                                   launcher.download(bits_ + first / 32, 8 * bit_words)),
                               bit_words);
+      if (keeps_apart) {
+        std::ranges::copy(reached, &flags_apart_[first / 64]);
+        return;
+      }
       const void* words = nullptr;
       if (word_bytes() > 0 && std::ranges::max(reached) != 0)
         words = launcher.download(canvas_.words_at(first), count * word_bytes());
       burn::merge_pixels(host_, first, reached, static_cast<const std::uint64_t*>(words));
     });
+    return keeps_apart ? flags_apart_ : burn::PackedFlags();
   }
 
  private:
@@ -73,6 +80,7 @@ class GpuBackend : public burn::Backend {
   burn::Canvas canvas_;
   DeviceMemory memory_;
   std::uint32_t* bits_ = nullptr;  ///< The reached flags, packed for the way back.
+  std::vector<std::uint64_t> flags_apart_;
   std::vector<std::unique_ptr<GpuLane>> lanes_;
 };
 

@@ -38,7 +38,7 @@ class GpuArray:
             if values.is_complex():
                 raise TypeError(_COMPLEX)
             stream = torch.cuda.current_stream(values.device)
-            doubles = values.detach().to(torch.float64).contiguous()
+            doubles = (values.detach() if values.requires_grad else values).double().contiguous()
             return GpuArray(doubles, stream.cuda_stream, stream.synchronize, torch.empty_like)
         try:
             cupy = importlib.import_module("cupy")

@@ -41,10 +41,23 @@ def _require_same_shape(x: tuple[int, ...], y: tuple[int, ...]) -> None:
         raise UsageError(f"x has the shape {x} but y has {y}. Give a y for each x")
 
 
-def _in_host_memory(x: ArrayLike, y: ArrayLike, transformer: _Transformer) -> tuple[Any, Any]:
+def _require_in_place(usable: bool, x_address: int, y_address: int, count: int) -> None:
+    if not usable or abs(x_address - y_address) < 8 * count:
+        raise UsageError(
+            "inplace=True needs two separate arrays of float64 that are writable and contiguous, "
+            "without a mask or a gradient. Leave it out"
+        )
+
+
+def _in_host_memory(
+    x: ArrayLike, y: ArrayLike, transformer: _Transformer, inplace: bool
+) -> tuple[Any, Any]:
     xs, ys = _doubles(x), _doubles(y)
     _require_same_shape(xs.shape, ys.shape)
-    out_x, out_y = np.empty_like(xs), np.empty_like(ys)
+    if inplace:
+        usable = xs is x and ys is y and xs.flags.writeable and ys.flags.writeable
+        _require_in_place(usable, xs.ctypes.data, ys.ctypes.data, xs.size)
+    out_x, out_y = (xs, ys) if inplace else (np.empty_like(xs), np.empty_like(ys))
     addresses = (array.ctypes.data for array in (xs, ys, out_x, out_y))
     with calling() as call:
         status = library.SPTTransform(transformer.handle, xs.size, *addresses, *call.progress)
@@ -52,12 +65,17 @@ def _in_host_memory(x: ArrayLike, y: ArrayLike, transformer: _Transformer) -> tu
     return (out_x, out_y) if xs.ndim else (float(out_x), float(out_y))
 
 
-def _in_gpu_memory(x: object, y: object, transformer: _Transformer) -> tuple[Any, Any]:
+def _in_gpu_memory(
+    x: object, y: object, transformer: _Transformer, inplace: bool
+) -> tuple[Any, Any]:
     xs, ys = GpuArray.of(x), GpuArray.of(y)
     _require_same_shape(xs.shape, ys.shape)
     if xs.stream != ys.stream:
         ys.synchronize()
-    out_x, out_y = xs.blank_copy(), ys.blank_copy()
+    if inplace:
+        usable = xs.values is x and ys.values is y
+        _require_in_place(usable, xs.address, ys.address, math.prod(xs.shape))
+    out_x, out_y = (xs, ys) if inplace else (xs.blank_copy(), ys.blank_copy())
     addresses = (array.address for array in (xs, ys, out_x, out_y))
     with calling() as call:
         status = library.SPTTransformOnGPU(
@@ -75,6 +93,7 @@ def transform(
     device: Device = "auto",
     *,
     threads: int | None = None,
+    inplace: bool = False,
 ) -> tuple[Any, Any]:
     """Transforms coordinates from one CRS to another, with PROJ's results.
 
@@ -84,6 +103,8 @@ def transform(
         src_crs, dst_crs: Text that PROJ knows, an EPSG number, or a CRS object.
         device: "auto" works where the points are. The others move them there and back.
         threads: By default, all cores.
+        inplace: Overwrites x and y, which must be separate, contiguous arrays of float64. That
+            saves the time that fresh memory takes. After an error their values are undefined.
 
     Returns:
         New x and y in double precision, of the same shape and in the same memory. A point that is
@@ -94,4 +115,5 @@ def transform(
         flags += ["-threads", str(threads)]
     if is_on_gpu(x) != is_on_gpu(y):
         raise UsageError("Only one of x and y is on the GPU. Put both in the same memory")
-    return (_in_gpu_memory if is_on_gpu(x) else _in_host_memory)(x, y, _transformer(tuple(flags)))
+    work = _in_gpu_memory if is_on_gpu(x) else _in_host_memory
+    return work(x, y, _transformer(tuple(flags)), inplace)

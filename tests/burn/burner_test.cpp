@@ -30,11 +30,12 @@ class SecondDevice : public Backend {
     if (left_-- == 0) throw DeviceError("a kernel failed");
     return inner_->lane(number);
   }
-  void end_tile() override {
+  PackedFlags end_tile(bool /*host_is_blank*/) override {
     std::vector<std::uint64_t> bits(divide_up<std::size_t>(own_.pixel_count(), 64));
     for (std::size_t i = 0; i < own_.pixel_count(); ++i)
       bits[i / 64] |= std::uint64_t{own_.reached[i]} << i % 64;
     merge_pixels(host_, 0, bits, own_.words);
+    return {};
   }
 
  private:
@@ -151,6 +152,36 @@ TEST_P(Pipeline, ARequiredDeviceFailsWithItsCause) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Merges, Pipeline, testing::Values(Merge::last, Merge::min, Merge::sum));
+
+TEST(PackedFlags, AnyPartUnpacksToWhatMergingGives) {
+  std::mt19937_64 random(7);
+  const Window window = {5, 9, 206, 20};
+  const CanvasMemory memory(choosing_layout(Merge::cover, {}, 1), 2, window.area());
+  const Canvas merged = memory.canvas(window);
+  std::vector<std::uint64_t> bits(divide_up<std::size_t>(merged.pixel_count(), 64));
+  for (int i = 0; i < 150; ++i) {
+    const std::size_t pixel = random() % merged.pixel_count();
+    bits[pixel / 64] |= std::uint64_t{1} << pixel % 64;
+  }
+  merge_pixels(merged, 0, bits, nullptr);
+  const auto between = [&](int low, int end) {
+    return std::uniform_int_distribution(low, end - 1)(random);
+  };
+  std::vector<std::uint8_t> room;
+  for (int i = 0; i < 500; ++i) {
+    Window part = {between(window.left, window.right), between(window.top, window.bottom)};
+    part.right = 1 + between(part.left, window.right);
+    part.bottom = 1 + between(part.top, window.bottom);
+    const std::optional<Canvas> small = unpack(merged, bits, part, room);
+    ASSERT_EQ(small.has_value(), any_reached(merged, part));
+    for (int row = 0; small && row < 2 * part.height(); ++row) {
+      const auto start = [&](const Canvas& canvas) {
+        return canvas.reached + canvas.index(part.left, part.top + row / 2, row % 2);
+      };
+      ASSERT_TRUE(std::equal(start(*small), start(*small) + part.width(), start(merged)));
+    }
+  }
+}
 
 }  // namespace
 }  // namespace spt::burn
