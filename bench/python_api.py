@@ -15,6 +15,8 @@ import numpy as np
 from harness import Report, hardware, medians
 from workloads import Workloads, parse_options
 
+DASK_JOB: gdal_spt.BurnOptions = {"t_srs": "utm", "tr": 100, "device": "cpu"}
+
 
 def timed(work: Callable[[], object]) -> Callable[[], float]:
     def measure() -> float:
@@ -99,33 +101,45 @@ def frame(data: Workloads, report: Report, repeats: int, devices: list[str]) -> 
     report.add("1e7 points", medians(measures, repeats))
 
 
-def dask(data: Workloads, report: Report, repeats: int, devices: list[str]) -> None:
-    """The set at 100 m on 1 to 8 one-thread workers, as far as there are cores. Planning counts."""
+def report_scaling(name: str, measure: Callable[[], float], report: Report, repeats: int) -> None:
+    """On 1 to 8 one-thread workers, as far as there are cores. Planning counts."""
     from distributed import Client
 
-    source = data.lines(data.full_points)
-    folder = data.folder / "tiles"
-    options: gdal_spt.BurnOptions = {"t_srs": "utm", "tr": 100, "device": "cpu"}
-
-    def tiles() -> float:
-        shutil.rmtree(folder, ignore_errors=True)
-        write = partial(gdal_spt.burn_tiles, tile_size=4096, progress=False)
-        return timed(lambda: write(source, folder, **options))()
-
-    def chunks() -> None:
-        gdal_spt.burn(source, chunks=4096, **options).max().compute()
-
-    alone: dict[str, float] = {}
+    alone = 0.0
     for workers in (n for n in (1, 2, 4, 8) if n <= len(os.sched_getaffinity(0))):
         with Client(n_workers=workers, threads_per_worker=1, dashboard_address=None) as client:
             client.run(exec, "import gdal_spt, dask.array")
-            seconds = medians({"chunks": timed(chunks), "tiles": tiles}, min(repeats, 3))
+            seconds = medians({name: measure}, min(repeats, 3))[name]
         alone = alone or seconds
-        shares = {f"{name}, efficiency": alone[name] / s / workers for name, s in seconds.items()}
-        report.add(f"Dask, {workers} workers", seconds | shares)
+        report.add(
+            f"Dask, {name}, {workers} workers",
+            {"seconds": seconds, "efficiency": alone / seconds / workers},
+        )
 
 
-ROWS = {row.__name__: row for row in (second_burn, transform, transform_on_gpu, frame, dask)}
+def dask_chunks(data: Workloads, report: Report, repeats: int, devices: list[str]) -> None:
+    source = data.lines(data.full_points)
+    gdal_spt.burn(source, chunks=4096, **DASK_JOB)  # Imports xarray and Dask's arrays.
+    measure = timed(lambda: gdal_spt.burn(source, chunks=4096, **DASK_JOB).max().compute())
+    report_scaling("chunks", measure, report, repeats)
+
+
+def dask_tiles(data: Workloads, report: Report, repeats: int, devices: list[str]) -> None:
+    source = data.lines(data.full_points)
+    folder = data.folder / "tiles"
+
+    def measure() -> float:
+        shutil.rmtree(folder, ignore_errors=True)
+        write = partial(gdal_spt.burn_tiles, tile_size=4096, progress=False)
+        return timed(lambda: write(source, folder, **DASK_JOB))()
+
+    report_scaling("tiles", measure, report, repeats)
+
+
+ROWS = {
+    row.__name__: row
+    for row in (second_burn, transform, transform_on_gpu, frame, dask_chunks, dask_tiles)
+}
 
 
 def main() -> None:
