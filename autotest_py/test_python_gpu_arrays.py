@@ -94,6 +94,15 @@ def test_it_waits_for_the_callers_stream(gpu):
     assert to_host(east) == pytest.approx(500000)
 
 
+def test_a_gradient_cannot_use_what_was_overwritten(gpu):
+    torch = pytest.importorskip("torch")
+    x, y, weights = (torch.ones(9, dtype=torch.float64, device="cuda") for _ in range(3))
+    loss = (weights.requires_grad_() * x).sum()
+    gdal_spt.transform(x, y, 4326, 32631, inplace=True)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
 def test_host_memory_is_refused_before_a_kernel_meets_it(gpu):
     values = (ctypes.c_double * 4)()
     handle = _transformer(("-s_srs", "EPSG:4326", "-t_srs", "EPSG:32617")).handle

@@ -89,6 +89,13 @@ def test_in_place(device):
     assert np.array_equal(both, expected)
 
 
+def test_in_place_in_a_file():
+    both = np.memmap("points", np.float64, "w+", shape=(2, 10))
+    both[0] = -81
+    gdal_spt.transform(*both, 4326, 32617, inplace=True)
+    assert both[0] == pytest.approx(500000)
+
+
 def test_what_cannot_be_overwritten_is_refused():
     x, y = points(-82, 30, -80, 40, 10)
     frozen = np.frombuffer(y.tobytes())

@@ -84,11 +84,11 @@ class TileLoop {
       done += static_cast<double>(tile.area());
       step(0);
       const burn::Canvas canvas = memory.canvas(tile);
-      const bool drawn = burner.draw(canvas, part_of(step, 0, 0.9));
+      const burn::Drawn drawn = burner.draw(canvas, part_of(step, 0, 0.9));
       ++report_.tiles;
-      if (!drawn && !writes_background_) return;
+      if (!drawn.anything() && !writes_background_) return;
       const Stopwatch watch;
-      resolve_and_write(canvas, drawn, burner.flags_apart(), done < total);
+      resolve_and_write(canvas, drawn, done < total);
       report_.write_seconds += watch.seconds();
     });
     const Stopwatch watch;
@@ -160,8 +160,7 @@ class TileLoop {
                     static_cast<GPtrDiff_t>(patch_.area()));
   }
 
-  void resolve_and_write(const burn::Canvas& canvas, bool drawn, burn::PackedFlags flags_apart,
-                         bool more_tiles) {
+  void resolve_and_write(const burn::Canvas& canvas, const burn::Drawn& drawn, bool more_tiles) {
     std::vector<Patch> patches;
     for_each_piece(canvas.window, work_.origin_x, work_.origin_y, patch_,
                    [&](const Window& part) { patches.push_back({part}); });
@@ -176,9 +175,9 @@ class TileLoop {
     parallel_for(patches.size(), threads, [&](std::size_t number, unsigned thread) {
       Patch& patch = patches[number];
       std::optional<burn::Canvas> reached;
-      if (!flags_apart.empty()) {
-        reached = burn::unpack(canvas, flags_apart, patch.part, unpacked[thread]);
-      } else if (drawn && burn::any_reached(canvas, patch.part)) {
+      if (!drawn.flags_apart.empty()) {
+        reached = burn::unpack(canvas, drawn.flags_apart, patch.part, unpacked[thread]);
+      } else if (drawn.on_canvas && burn::any_reached(canvas, patch.part)) {
         reached = canvas;
       }
       patch.wanted = reached || writes_background_;
@@ -191,7 +190,7 @@ class TileLoop {
                         static_cast<std::size_t>(patch_.width));
       }
       if (reached) reached_any = true;
-      if (reached && more_tiles && flags_apart.empty()) burn::erase(canvas, patch.part);
+      if (reached && more_tiles && drawn.on_canvas) burn::erase(canvas, patch.part);
     });
     report_.reached_any_pixel = report_.reached_any_pixel || reached_any;
     if (writing_.valid()) writing_.get();

@@ -156,8 +156,8 @@ void Burner::work(unsigned thread, Queue& queue, const std::atomic<bool>& failed
   if (worker.report.gpu_blocks > 0) worker.report.lanes.add(gpu->lane(thread).finish());
 }
 
-void Burner::draw_sections(const std::vector<Section>& sections, const Canvas& canvas,
-                           const std::function<void(double)>& progress) {
+PackedFlags Burner::draw_sections(const std::vector<Section>& sections, const Canvas& canvas,
+                                  const std::function<void(double)>& progress) {
   cpu_->begin_tile(canvas);
   for (Worker& worker : workers_) worker.report = {};
   Queue queue = {sections, canvas};
@@ -165,26 +165,27 @@ void Burner::draw_sections(const std::vector<Section>& sections, const Canvas& c
       static_cast<unsigned>(std::min(workers_.size(), sections.size())),
       [&](unsigned thread, std::atomic<bool>& failed) { work(thread, queue, failed, progress); });
   const Stopwatch watch;
-  flags_apart_ = gpu_.end_tile(std::ranges::all_of(
+  const PackedFlags flags_apart = gpu_.end_tile(std::ranges::all_of(
       workers_, [](const Worker& worker) { return worker.report.cpu_blocks == 0; }));
   report_.transfer_seconds += watch.seconds();
   for (const Worker& worker : workers_) report_.add(worker.report);
+  return flags_apart;
 }
 
-bool Burner::draw(const Canvas& canvas, const std::function<void(double)>& progress) {
-  flags_apart_ = {};
+Drawn Burner::draw(const Canvas& canvas, const std::function<void(double)>& progress) {
   std::vector<Section> sections = index_.sections(canvas.window, tuning_.section_bytes);
   if (sections.empty()) {
     // A GPU that was asked for must exist, even if there is nothing for it to do.
     while (gpu_.required() && gpu_.name().empty() && gpu_.join(canvas, 0) == nullptr)
       std::this_thread::sleep_for(kPollInterval);
     gpu_.end_tile(true);
-    return false;
+    return {};
   }
   if (sections.size() < 4 * workers_.size())
     sections = index_.sections(canvas.window, 0);  // One block each.
+  PackedFlags flags_apart;
   try {
-    draw_sections(sections, canvas, progress);
+    flags_apart = draw_sections(sections, canvas, progress);
   } catch (const DeviceError& error) {
     if (gpu_.required()) throw;
     gpu_.give_up(error);
@@ -195,7 +196,7 @@ bool Burner::draw(const Canvas& canvas, const std::function<void(double)>& progr
   for (const Section& section : sections) {
     for (const std::size_t block : section) blocks_[block].counted = true;
   }
-  return true;
+  return {flags_apart.empty(), flags_apart};
 }
 
 ValueRange survey_values(std::span<const LayerJob> jobs, const BlockIndex& index,

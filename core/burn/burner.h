@@ -26,19 +26,25 @@ struct BurnReport {
   void add(const BurnReport& other);
 };
 
+/// Where the pixels of a tile are.
+struct Drawn {
+  bool on_canvas = false;
+  /// Otherwise these, if there are any; they last until the next tile. Turning them into cells a
+  /// patch at a time spares the cores several passes over a large canvas.
+  PackedFlags flags_apart = {};
+
+  bool anything() const { return on_canvas || !flags_apart.empty(); }
+};
+
 class Burner {
  public:
   /// `jobs` and `index` outlive the burner.
   Burner(std::span<const LayerJob> jobs, const BlockIndex& index, unsigned threads,
          const Tuning& tuning, GpuOffer gpu);
 
-  /// Draws on a blank host canvas. Returns false, at almost no cost, if no block can reach it.
+  /// Draws on a blank host canvas. If no block can reach it, that costs almost nothing.
   /// `progress` gets the share that is done, on the calling thread, and may throw to stop the work.
-  bool draw(const Canvas& canvas, const std::function<void(double)>& progress);
-
-  /// If there are any, the last canvas is still blank, and these are what was drawn. Turning them
-  /// into cells a patch at a time spares the cores several passes over a large tile.
-  PackedFlags flags_apart() const { return flags_apart_; }
+  Drawn draw(const Canvas& canvas, const std::function<void(double)>& progress);
 
   const BlockIndex& index() const { return index_; }
   const BurnReport& report() const { return report_; }
@@ -64,8 +70,8 @@ class Burner {
     std::atomic<std::size_t> next_preview = 0;
   };
 
-  void draw_sections(const std::vector<Section>& sections, const Canvas& canvas,
-                     const std::function<void(double)>& progress);
+  PackedFlags draw_sections(const std::vector<Section>& sections, const Canvas& canvas,
+                            const std::function<void(double)>& progress);
   void work(unsigned thread, Queue& queue, const std::atomic<bool>& failed,
             const std::function<void(double)>& progress);
   template <typename Visit>
@@ -88,7 +94,6 @@ class Burner {
   std::atomic<std::uint64_t> paced_points_ = 0;
   std::atomic<double> paced_seconds_ = 0;
   BurnReport report_;
-  PackedFlags flags_apart_;
 };
 
 /// The range of the values that the stylers give the indexed blocks' features.

@@ -28,7 +28,6 @@ class GpuArray:
     values: Any
     stream: int  # The cudaStream_t in which their package works at present.
     synchronize: Callable[[], object]
-    empty_like: Callable[[Any], Any]
 
     @staticmethod
     def of(values: Any) -> "GpuArray":
@@ -39,19 +38,20 @@ class GpuArray:
                 raise TypeError(_COMPLEX)
             stream = torch.cuda.current_stream(values.device)
             doubles = (values.detach() if values.requires_grad else values).double().contiguous()
-            return GpuArray(doubles, stream.cuda_stream, stream.synchronize, torch.empty_like)
+            return GpuArray(doubles, stream.cuda_stream, stream.synchronize)
         try:
             cupy = importlib.import_module("cupy")
         except ImportError as error:
             raise UsageError(
                 f"A {type(values).__name__} on the GPU is read through CuPy. Install that"
             ) from error
-        array = cupy.asarray(values)
+        array = values if isinstance(values, cupy.ndarray) else cupy.asarray(values)
         if array.dtype.kind == "c":
             raise TypeError(_COMPLEX)
-        stream = cupy.cuda.get_current_stream()
-        doubles = cupy.asarray(array, cupy.float64, order="C")
-        return GpuArray(doubles, stream.ptr, stream.synchronize, cupy.empty_like)
+        with array.device:
+            stream = cupy.cuda.get_current_stream()
+            doubles = cupy.asarray(array, cupy.float64, order="C")
+        return GpuArray(doubles, stream.ptr, stream.synchronize)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -62,4 +62,12 @@ class GpuArray:
         return int(self.values.__cuda_array_interface__["data"][0])
 
     def blank_copy(self) -> "GpuArray":
-        return replace(self, values=self.empty_like(self.values))
+        if _is_tensor(self.values):
+            return replace(self, values=self.values.new_empty(self.shape))
+        with self.values.device:
+            return replace(self, values=sys.modules["cupy"].empty_like(self.values))
+
+    def note_change(self) -> None:
+        """PyTorch may have kept the old values for a gradient, and must then refuse to use them."""
+        if _is_tensor(self.values):
+            sys.modules["torch"].autograd.graph.increment_version(self.values)

@@ -36,6 +36,15 @@ def _doubles(values: ArrayLike) -> NDArray[np.float64]:
     return np.require(array, np.float64, ["C", "ALIGNED"])
 
 
+def _can_be_overwritten(values: object) -> bool:
+    return (
+        isinstance(values, np.ndarray)
+        and not isinstance(values, np.ma.MaskedArray)
+        and values.dtype == np.float64
+        and values.flags.carray
+    )
+
+
 def _require_same_shape(x: tuple[int, ...], y: tuple[int, ...]) -> None:
     if x != y:
         raise UsageError(f"x has the shape {x} but y has {y}. Give a y for each x")
@@ -55,7 +64,7 @@ def _in_host_memory(
     xs, ys = _doubles(x), _doubles(y)
     _require_same_shape(xs.shape, ys.shape)
     if inplace:
-        usable = xs is x and ys is y and xs.flags.writeable and ys.flags.writeable
+        usable = _can_be_overwritten(x) and _can_be_overwritten(y)
         _require_in_place(usable, xs.ctypes.data, ys.ctypes.data, xs.size)
     out_x, out_y = (xs, ys) if inplace else (np.empty_like(xs), np.empty_like(ys))
     addresses = (array.ctypes.data for array in (xs, ys, out_x, out_y))
@@ -75,6 +84,8 @@ def _in_gpu_memory(
     if inplace:
         usable = xs.values is x and ys.values is y
         _require_in_place(usable, xs.address, ys.address, math.prod(xs.shape))
+        xs.note_change()
+        ys.note_change()
     out_x, out_y = (xs, ys) if inplace else (xs.blank_copy(), ys.blank_copy())
     addresses = (array.address for array in (xs, ys, out_x, out_y))
     with calling() as call:

@@ -30,11 +30,12 @@ class SecondDevice : public Backend {
     if (left_-- == 0) throw DeviceError("a kernel failed");
     return inner_->lane(number);
   }
-  PackedFlags end_tile(bool /*host_is_blank*/) override {
-    std::vector<std::uint64_t> bits(divide_up<std::size_t>(own_.pixel_count(), 64));
+  PackedFlags end_tile(bool host_is_blank) override {
+    bits_.assign(divide_up<std::size_t>(own_.pixel_count(), 64), 0);
     for (std::size_t i = 0; i < own_.pixel_count(); ++i)
-      bits[i / 64] |= std::uint64_t{own_.reached[i]} << i % 64;
-    merge_pixels(host_, 0, bits, own_.words);
+      bits_[i / 64] |= std::uint64_t{own_.reached[i]} << i % 64;
+    if (host_is_blank && own_.layout.words == 0) return bits_;
+    merge_pixels(host_, 0, bits_, own_.words);
     return {};
   }
 
@@ -44,6 +45,7 @@ class SecondDevice : public Backend {
   std::optional<CanvasMemory> memory_;
   Canvas host_;
   Canvas own_;
+  std::vector<std::uint64_t> bits_;
 };
 
 class Pipeline : public testing::TestWithParam<Merge> {
@@ -98,12 +100,18 @@ class Pipeline : public testing::TestWithParam<Merge> {
     Tuning tuning;
     tuning.section_bytes = 1;
     Burner burner(jobs, index, threads, tuning, std::move(offer));
-    EXPECT_TRUE(burner.draw(memory.canvas(kWindow), [](double) {}));
+    const Drawn drawn = burner.draw(memory.canvas(kWindow), [](double) {});
+    kept_apart = !drawn.on_canvas;
+    std::vector<std::uint8_t> room;
+    const Canvas canvas =
+        kept_apart ? unpack(memory.canvas(kWindow), drawn.flags_apart, kWindow, room).value()
+                   : memory.canvas(kWindow);
+    BandRecipe recipe;
+    if (GetParam() == Merge::cover) recipe.constant = 1;
     report = burner.report();
     failure = burner.gpu_failure();
     std::vector<std::uint64_t> out(kWindow.area());
-    resolve(memory.canvas(kWindow), {}, kWindow, reinterpret_cast<std::uint8_t*>(out.data()),
-            kWindow.right);
+    resolve(canvas, recipe, kWindow, reinterpret_cast<std::uint8_t*>(out.data()), kWindow.right);
     return out;
   }
 
@@ -118,6 +126,7 @@ class Pipeline : public testing::TestWithParam<Merge> {
 
   BurnReport report;
   std::string failure;
+  bool kept_apart = false;
 
  private:
   LayerJob job_;
@@ -143,6 +152,15 @@ TEST_P(Pipeline, TheCpuRedoesATileWhoseKernelFailed) {
   EXPECT_EQ(cells(4, late_device(4, 10)), expected);
 }
 
+TEST_P(Pipeline, OnlyFlagsThatTheCpuHadNoPartInAreKeptApart) {
+  const std::vector<std::uint64_t> expected = cells(1);
+  const auto ready = [](double) { return GpuStatus{false, std::make_unique<SecondDevice>(3, -1)}; };
+  EXPECT_EQ(cells(3, {ready, true}), expected);
+  EXPECT_EQ(kept_apart, GetParam() == Merge::cover);
+  cells(1, late_device(1, -1));
+  EXPECT_FALSE(kept_apart);
+}
+
 TEST_P(Pipeline, ARequiredDeviceFailsWithItsCause) {
   EXPECT_THROW(cells(3, {[](double) {
                            return GpuStatus{false, std::make_unique<SecondDevice>(3, 10)};
@@ -151,7 +169,8 @@ TEST_P(Pipeline, ARequiredDeviceFailsWithItsCause) {
                DeviceError);
 }
 
-INSTANTIATE_TEST_SUITE_P(Merges, Pipeline, testing::Values(Merge::last, Merge::min, Merge::sum));
+INSTANTIATE_TEST_SUITE_P(Merges, Pipeline,
+                         testing::Values(Merge::cover, Merge::last, Merge::min, Merge::sum));
 
 TEST(PackedFlags, AnyPartUnpacksToWhatMergingGives) {
   std::mt19937_64 random(7);
