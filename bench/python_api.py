@@ -85,7 +85,7 @@ def second_burn(data: Workloads, report: Report, repeats: int, devices: list[str
     )
     for points in 10**6, 10**7, 10**8:
         burn = partial(gdal_spt.burn, data.lines(min(points, data.full_points)), q=True)
-        measures = {d: timed(partial(burn, device=d)) for d in ("cpu", *devices)}  # type: ignore[arg-type]
+        measures = {d: timed(partial(burn, device=d)) for d in ("cpu", *devices)}
         report.add(f"later, {points:.0e} points", medians(measures, repeats))
 
 
