@@ -13,3 +13,6 @@ if(SPT_HAVE_CUDA)
   spt_add_bench_program(spt_bench_cuda_start cuda_start.cpp CUDA::cudart_static)
 endif()
 spt_add_bench_program(spt_burn_session ../tests/tools/burn_session.cpp spt_burn_tool)
+
+add_subdirectory(change)
+add_subdirectory(fill)

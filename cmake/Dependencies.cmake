@@ -11,8 +11,8 @@ if(EXISTS "${spt_environment}/conda-meta" AND EXISTS "${spt_environment}/include
 endif()
 
 set(spt_hint "
-On Debian or Ubuntu: apt install libgdal-dev libproj-dev libhwy-dev libxxhash-dev libzstd-dev
-With conda: conda install -c conda-forge libgdal-core libhwy xxhash zstd")
+On Debian or Ubuntu: apt install libgdal-dev libproj-dev libhwy-dev libxxhash-dev libzstd-dev libeigen3-dev
+With conda: conda install -c conda-forge libgdal-core libhwy xxhash zstd eigen")
 
 # GDAL's package accepts no version range, so the version is compared here.
 find_package(GDAL CONFIG QUIET)
@@ -30,7 +30,8 @@ endif()
 
 # Looks beside GDAL first: two copies of PROJ or zstd in one process do not work.
 function(spt_find_dependency name header library package)
-  find_path(SPT_${name}_INCLUDE_DIR ${header} HINTS "${SPT_GDAL_LIBRARY_DIR}/../include")
+  find_path(SPT_${name}_INCLUDE_DIR ${header} HINTS "${SPT_GDAL_LIBRARY_DIR}/../include"
+    PATH_SUFFIXES eigen3)
   if(library)
     find_library(SPT_${name}_LIBRARY ${library} HINTS "${SPT_GDAL_LIBRARY_DIR}")
   endif()
@@ -46,6 +47,7 @@ spt_find_dependency(proj proj.h proj libproj-dev)
 spt_find_dependency(zstd zstd.h zstd libzstd-dev)
 spt_find_dependency(highway hwy/highway.h hwy libhwy-dev)
 spt_find_dependency(xxhash xxhash.h "" libxxhash-dev)
+spt_find_dependency(eigen Eigen/Core "" libeigen3-dev)
 find_package(Threads REQUIRED)
 
 set(SPT_HAVE_CUDA OFF)

@@ -49,3 +49,6 @@ target_link_libraries(spt_burn PUBLIC spt_common spt_format spt_project PRIVATE 
 set_source_files_properties(
   format/checksum.cpp format/point_decode.cpp project/simd.cpp burn/pixel_strip.cpp burn/cpu_backend.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_subdirectory(change)
+add_subdirectory(fill)

@@ -17,3 +17,6 @@ else()
 endif()
 target_link_libraries(spt_cuda PUBLIC spt_burn)
 set_target_properties(spt_cuda PROPERTIES UNITY_BUILD OFF)
+
+add_subdirectory(change)
+add_subdirectory(fill)

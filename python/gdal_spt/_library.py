@@ -18,7 +18,6 @@ _texts = POINTER(c_char_p)
 _window = (c_int,) * 4
 _progress = (ProgressFunction, c_void_p)
 
-# The result's type, and then the arguments'.
 _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "SPTVersion": (c_char_p,),
     "SPTRegister": (None,),
@@ -82,10 +81,15 @@ def _load() -> ctypes.CDLL:
             "gdal-spt was built for another version of it. Build it again, with "
             "pip install --force-reinstall --no-cache-dir --no-deps"
         ) from error
-    for name, (result, *arguments) in _PROTOTYPES.items():
-        function = getattr(loaded, name)
-        function.restype, function.argtypes = result, arguments
     return loaded
 
 
+def declare(prototypes: dict[str, tuple[Any, ...]]) -> None:
+    """Takes, by a function's name, its result's type and then its arguments'."""
+    for name, (result, *arguments) in prototypes.items():
+        function = getattr(library, name)
+        function.restype, function.argtypes = result, arguments
+
+
 library = _load()
+declare(_PROTOTYPES)
