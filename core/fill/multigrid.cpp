@@ -1,0 +1,175 @@
+#include "core/fill/multigrid.h"
+
+#include <numbers>
+
+namespace spt::fill {
+namespace {
+
+constexpr std::ptrdiff_t kMostCoarsestCells = 600;
+constexpr int kShortestHalved = 4;
+
+// Coarse cells that share their only unknowns make a singular matrix. This share of the diagonal is
+// added to the coarsest one.
+constexpr double kCoarsestShift = 1e-9;
+
+// Samples weigh more, against smoothness, on each coarser level, and slow Gauss-Seidel down. More
+// sweeps there are cheap, and keep the iterations from growing with the number of levels.
+int sweeps_at(std::size_t depth) {
+  return static_cast<int>(std::min<std::size_t>(depth + 1, 6));
+}
+
+double median_of(std::span<const double> values) {
+  std::vector<double> copy(values.begin(), values.end());
+  const auto middle = copy.begin() + std::ssize(copy) / 2;
+  std::nth_element(copy.begin(), middle, copy.end());
+  return *middle;
+}
+
+}  // namespace
+
+// Gauss-Seidel smooths only along the shorter side of a long cell, so only that axis is halved
+// until the cells are nearly square.
+Multigrid::Multigrid(const Problem& problem)
+    : finest_(Level<Diamond>::of_size(problem.width, problem.height)) {
+  double aspect = median_of(problem.aspects);
+  int width = problem.width;
+  int height = problem.height;
+  do {
+    const bool is_narrow = width < kShortestHalved;
+    const bool is_low = height < kShortestHalved;
+    const Axis across = {!is_narrow && (is_low || aspect <= std::numbers::sqrt2) ? 2 : 1};
+    const Axis down = {!is_low && (is_narrow || aspect >= 1 / std::numbers::sqrt2) ? 2 : 1};
+    width = across.coarse_cells(width);
+    height = down.coarse_cells(height);
+    aspect = aspect * across.ratio / down.ratio;
+    coarse_.push_back({Level<Square>::of_size(width, height), across, down});
+  } while (std::ptrdiff_t{width} * height > kMostCoarsestCells);
+}
+
+std::size_t Multigrid::bytes_needed(const Problem& problem) {
+  return Multigrid(problem).lay_out(problem, nullptr);
+}
+
+Multigrid::Multigrid(Machine& machine, const Problem& problem) : Multigrid(problem) {
+  machine_ = &machine;
+  memory_ = machine.allocate(lay_out(problem, nullptr));
+  lay_out(problem, static_cast<double*>(memory_.get()));
+  assemble(problem);
+  machine.run(Coarsen<Diamond>{transfer(finest_, 0)});
+  for (std::size_t depth = 1; depth < coarse_.size(); ++depth)
+    machine.run(Coarsen<Square>{transfer(coarse_[depth - 1].level, depth)});
+  factor_coarsest();
+}
+
+std::size_t Multigrid::lay_out(const Problem& problem, double* start) {
+  std::ptrdiff_t used = 0;
+  const auto take = [&](std::ptrdiff_t count) {
+    used += count;
+    return start != nullptr ? start + used - count : nullptr;
+  };
+  const std::ptrdiff_t size = finest_.size;
+  finest_.planes = take(Diamond::kPlanes * size);
+  vectors_ = {take(size), take(size), take(size),
+              take(size), take(size), take(comparison_space(size))};
+  std::ptrdiff_t largest = size;
+  for (Coarse& coarse : coarse_) {
+    coarse.level.planes = take(Square::kPlanes * coarse.level.size);
+    coarse.right_side = take(coarse.level.size);
+    coarse.solution = take(coarse.level.size);
+    largest = std::max(largest, coarse.level.size);
+  }
+  scratch_ = take(largest);
+  aspects_ = take(std::ssize(problem.aspects));
+  if (problem.samples != nullptr) {
+    constexpr std::size_t kWords = sizeof(Sample) / sizeof(double);
+    samples_ = reinterpret_cast<Sample*>(
+        take(static_cast<std::ptrdiff_t>(problem.samples->size() * kWords)));
+    row_starts_ = reinterpret_cast<std::size_t*>(take(std::ptrdiff_t{problem.height} + 1));
+  }
+  return static_cast<std::size_t>(used) * sizeof(double);
+}
+
+void Multigrid::assemble(const Problem& problem) {
+  machine_->upload(aspects_, problem.aspects.data(), problem.aspects.size_bytes());
+  if (problem.cells != nullptr) {
+    machine_->upload(scratch_, problem.cells, sizeof(double) * problem.width * problem.height);
+  }
+  if (const Samples* samples = problem.samples) {
+    machine_->upload(samples_, samples->all.get(), samples->size() * sizeof(Sample));
+    machine_->upload(row_starts_, samples->row_starts.data(),
+                     std::span(samples->row_starts).size_bytes());
+  }
+  machine_->run(Assemble{finest_, vectors_.right_side, problem.tension, scale_of(problem.values),
+                         aspects_, problem.cells != nullptr ? scratch_ : nullptr, samples_,
+                         row_starts_});
+}
+
+template <typename Shape>
+Transfer<Shape> Multigrid::transfer(const Level<Shape>& fine, std::size_t depth) const {
+  return {fine, coarse_[depth].level, coarse_[depth].across, coarse_[depth].down};
+}
+
+void Multigrid::factor_coarsest() {
+  const Level<Square>& level = coarse_.back().level;
+  std::vector<double> planes(static_cast<std::size_t>(Square::kPlanes * level.size));
+  machine_->download(planes.data(), level.planes, planes.size() * sizeof(double));
+  std::vector<Cholesky::Entry> entries;
+  for (int y = 0; y < level.height; ++y) {
+    for (int x = 0; x < level.width; ++x) {
+      const int row = y * level.width + x;
+      const double* own = planes.data() + level.index(x, y);
+      entries.push_back({row, row, std::abs(*own) * (1 + kCoarsestShift)});
+      for (int plane = 1; plane < Square::kPlanes; ++plane) {
+        const Offset to = offset_of(plane);
+        if (const double coupling = own[plane * level.size]; coupling != 0)
+          entries.push_back({row, row + to.y * level.width + to.x, coupling});
+      }
+    }
+  }
+  coarsest_.emplace(level.width * level.height, entries);
+}
+
+void Multigrid::solve_coarsest() {
+  const Coarse& coarse = coarse_.back();
+  const Level<Square>& level = coarse.level;
+  std::vector<double> stored(static_cast<std::size_t>(level.size));
+  const auto cell = [&](std::size_t number) -> double& {
+    const auto i = static_cast<int>(number);
+    return stored[static_cast<std::size_t>(level.index(i % level.width, i / level.width))];
+  };
+  machine_->download(stored.data(), coarse.right_side, stored.size() * sizeof(double));
+  std::vector<double> in_rows(static_cast<std::size_t>(level.width) * level.height);
+  for (std::size_t i = 0; i < in_rows.size(); ++i) in_rows[i] = cell(i);
+  coarsest_->solve(in_rows);
+  for (std::size_t i = 0; i < in_rows.size(); ++i) cell(i) = in_rows[i];
+  machine_->upload(coarse.solution, stored.data(), stored.size() * sizeof(double));
+}
+
+// The colours run backwards on the way up, which makes the cycle symmetric, as conjugate gradients
+// need it to be.
+template <typename Shape>
+void Multigrid::descend(const Level<Shape>& level, std::size_t depth, const double* right_side,
+                        double* out) {
+  const Coarse& next = coarse_[depth];
+  const int passes = sweeps_at(depth) * Shape::kColours;
+  machine_->run(Clear{level.size, out});
+  for (int pass = 0; pass < passes; ++pass)
+    machine_->run(Smooth<Shape>{level, right_side, out, pass % Shape::kColours});
+  machine_->run(Clear{level.size, scratch_});  // Each level has its margins elsewhere.
+  machine_->run(Residual<Shape>{level, right_side, out, scratch_});
+  machine_->run(Restrict<Shape>{transfer(level, depth), scratch_, next.right_side});
+  if (depth + 1 == coarse_.size()) {
+    solve_coarsest();
+  } else {
+    descend(next.level, depth + 1, next.right_side, next.solution);
+  }
+  machine_->run(Prolong<Shape>{transfer(level, depth), next.solution, out});
+  for (int pass = passes - 1; pass >= 0; --pass)
+    machine_->run(Smooth<Shape>{level, right_side, out, pass % Shape::kColours});
+}
+
+void Multigrid::cycle(const double* right_side, double* out) {
+  descend(finest_, 0, right_side, out);
+}
+
+}  // namespace spt::fill

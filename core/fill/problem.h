@@ -1,0 +1,37 @@
+// A rectangle of cells to be solved together.
+#pragma once
+
+#include <span>
+
+#include "core/fill/samples.h"
+#include "core/fill/setup_steps.h"
+
+namespace spt::fill {
+
+inline constexpr double kUnknown = kInfinity;
+/// A cell that takes no part. The surface has a free edge there.
+inline constexpr double kAbsent = kNaN;
+
+/// So that every count of lines fits an int.
+inline constexpr int kLongestSide = 1 << 28;
+
+struct Problem {
+  int width = 0;
+  int height = 0;
+  double tension = 1;  ///< From kLeastTension to 1.
+  /// The width of a cell over its height, for each row and for one more above and below.
+  std::span<const double> aspects;
+  /// Row by row: a known value, kUnknown or kAbsent. Null if all are unknown.
+  const double* cells = nullptr;
+  /// Only where all cells are unknown.
+  const Samples* samples = nullptr;
+  /// Of the known cells or the samples. Not empty.
+  Range values;
+};
+
+inline Scale scale_of(const Range& values) {
+  const double radius = values.max / 2 - values.min / 2;
+  return radius > 0 ? Scale{values.centre(), radius} : Scale{values.min, 1};
+}
+
+}  // namespace spt::fill

@@ -1,0 +1,57 @@
+// Turns points and lines into least-squares terms, in the order in which the assembly reads them.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/common/box.h"
+#include "core/fill/energy.h"
+
+namespace spt::fill {
+
+/// The weight of a point, and of each cell's length of line.
+inline constexpr double kSampleWeight = 100;
+
+/// In pixel coordinates, where the grid runs from 0 to its width and height.
+struct Vertex {
+  double x;
+  double y;
+  double value;
+};
+
+/// Sorted by the row and the column of their first cell, and then by content, so that the order of
+/// the features does not change a bit of the result.
+struct Samples {
+  std::shared_ptr<Sample[]> all;
+  std::vector<std::size_t> row_starts;  ///< For each row, and one past the end.
+  Range values;
+
+  std::size_t size() const { return row_starts.back(); }
+};
+
+/// For one thread. Leaves out what lies outside the grid. Vertices must be finite.
+class SampleCollector {
+ public:
+  SampleCollector(int width, int height);
+
+  void add_point(const Vertex& point);
+  /// Cuts it into equal pieces of at most one cell, and samples the middle of each.
+  void add_segment(const Vertex& from, const Vertex& to);
+  std::size_t size() const { return size_; }
+
+  /// Empties the collectors, of which there is at least one.
+  static Samples sorted(std::span<SampleCollector> collectors, unsigned threads);
+
+ private:
+  void add(const Vertex& at, double weight);
+
+  int width_;
+  int height_;
+  int band_rows_;
+  std::vector<std::vector<Sample>> bands_;  ///< Runs of rows, which are sorted separately.
+  std::size_t size_ = 0;
+  Range values_;
+};
+
+}  // namespace spt::fill

@@ -1,0 +1,35 @@
+// Conjugate gradients, preconditioned by multigrid, that stop on an estimate of the error.
+#pragma once
+
+#include <functional>
+
+#include "core/fill/machine.h"
+#include "core/fill/problem.h"
+
+namespace spt::fill {
+
+/// Called with the share that is done. It may throw to stop the work.
+using Tick = std::function<void(double)>;
+
+struct Convergence {
+  int iterations = 0;
+  double error = 0;  ///< The estimate for the worst cell, in the data's units.
+
+  void add(const Convergence& other) {
+    iterations = std::max(iterations, other.iterations);
+    error = std::max(error, other.error);
+  }
+};
+
+/// A hundred-thousandth of the range.
+inline double default_tolerance(const Range& values) {
+  return 2e-5 * scale_of(values).radius;
+}
+
+/// Writes the unknown cells, within `tolerance` of the exact solution, into `out` on the host. That
+/// has room for all cells, row by row, and may be the problem's own. The others become undefined.
+/// Throws an Error with the residual if the tolerance is out of reach.
+Convergence solve(Machine& machine, const Problem& problem, double tolerance, double* out,
+                  const Tick& tick);
+
+}  // namespace spt::fill
