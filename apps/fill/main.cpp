@@ -1,0 +1,50 @@
+#include <cstdio>
+#include <cstdlib>
+
+#include "apps/common/tool.h"
+#include "apps/fill/fill.h"
+#include "core/common/stopwatch.h"
+#include "cuda/gpu.h"
+
+namespace spt::apps {
+namespace {
+
+std::string summary_of(const FillResult& result) {
+  if (result.filled_cells + result.unfilled_cells == 0) return "copied, as there are no holes";
+  return cat("filled ", counted(result.filled_cells, "cell"), " of ", result.width, " x ",
+             result.height, " on the ", result.gpu.empty() ? "CPU" : result.gpu,
+             result.unfilled_cells > 0 ? cat(", and left ", result.unfilled_cells) : "");
+}
+
+void run(const std::vector<std::string>& arguments) {
+  const Stopwatch watch;
+  const FillOptions options = FillOptions::parse(arguments);
+  const BurnOptions& common = options.common;
+  // The solver uses one stream, and CUDA starts sooner with fewer work queues.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+  if (common.device == Device::gpu) cuda::start();
+  register_drivers();
+
+  // Standard output may be spoken for, by the JSON or by the raster itself.
+  const bool stdout_is_free = !common.timing && !common.output.starts_with("/vsistdout");
+  const Notify notify = [&](const std::string& notice) {
+    if (!common.quiet) std::fputs((notice + '\n').c_str(), stderr);
+  };
+  FillResult result =
+      fill_surface(options, terminal_progress(!common.quiet && stdout_is_free), notify);
+  result.total_seconds = watch.seconds();
+  if (!common.quiet) {
+    std::fputs(cat(common.output, ": ", summary_of(result), '\n').c_str(),
+               stdout_is_free ? stdout : stderr);
+  }
+  if (common.timing) std::fputs((result.as_json() + '\n').c_str(), stdout);
+}
+
+}  // namespace
+}  // namespace spt::apps
+
+int main(int argc, char** argv) {
+  spt::apps::run_tool(
+      {"gdal_gpu_fill", spt::apps::fill_help(), spt::cuda::build_description(), spt::apps::run},
+      argc, argv);
+}

@@ -1,0 +1,14 @@
+// The two kinds of fill, by their source.
+#pragma once
+
+#include "apps/fill/fill.h"
+#include "apps/fill/solvers.h"
+
+namespace spt::apps {
+
+FillResult fill_from_raster(const FillOptions& options, Solvers& solvers, const Progress& progress);
+
+FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const Progress& progress,
+                             const Notify& notify);
+
+}  // namespace spt::apps

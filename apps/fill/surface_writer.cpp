@@ -1,0 +1,125 @@
+#include "apps/fill/surface_writer.h"
+
+#include <cfloat>
+
+#include "apps/common/error_trap.h"
+#include "apps/common/raster_types.h"
+#include "apps/common/vector_input.h"
+
+namespace spt::apps {
+namespace {
+
+// GDAL takes a real value for nodata if it is within half this share of it.
+constexpr double kNodataMargin = 1e-6;
+
+double stored_as(GDALDataType type, double value) {
+  std::array<double, 2> cell{};
+  GDALCopyWords(&value, GDT_Float64, 0, cell.data(), type, 0, 1);
+  GDALCopyWords(cell.data(), type, 0, &value, GDT_Float64, 0, 1);
+  return value;
+}
+
+bool is_real(GDALDataType type) {
+  return GDALDataTypeIsFloating(type) != 0;
+}
+
+GDALDataType surface_type(const BurnOptions& options, const SurfaceSpec& surface) {
+  const GDALDataType type =
+      options.type.empty() ? surface.default_type : parse_data_type(options.type);
+  if (GDALDataTypeIsComplex(type) != 0)
+    throw UsageError("-ot ", options.type, ": a surface has no complex values. Use Float32");
+  return type;
+}
+
+std::optional<double> surface_nodata(const BurnOptions& options, const SurfaceSpec& surface,
+                                     GDALDataType type) {
+  if (options.nodata) {
+    const double given = parse_number(*options.nodata).value();
+    const double stored = stored_as(type, given);
+    if (is_real(type) ? std::isfinite(stored) == std::isfinite(given) : stored == given)
+      return stored;
+    throw UsageError("-a_nodata ", given, " is no value of ", GDALGetDataTypeName(type),
+                     ". Change it, or -ot");
+  }
+  if (const auto& own = surface.source_nodata;
+      own && (std::isnan(*own) ? is_real(type) : stored_as(type, *own) == *own))
+    return own;
+  if (!surface.has_unfilled_cells) return std::nullopt;
+  if (is_real(type)) return kNaN;
+  throw UsageError(options.source, ": some cells stay unfilled, and -ot ", options.type,
+                   " needs a value for them. Give one with -a_nodata");
+}
+
+RasterSpec raster_of(const BurnOptions& options, const SurfaceSpec& surface, GDALDataType type,
+                     std::optional<double> nodata, unsigned threads) {
+  RasterSpec spec;
+  spec.path = options.output;
+  spec.driver = &find_raster_driver(options.format, options.output);
+  spec.creation_options = options.creation_options;
+  spec.tidy_defaults = true;
+  spec.place = surface.place;
+  spec.type = type;
+  spec.band_names.resize(surface.bands);
+  if (nodata) spec.nodata = cat(*nodata);
+  spec.threads = threads;
+  return spec;
+}
+
+}  // namespace
+
+void check_fill_output(const BurnOptions& options, const std::vector<std::string>& inputs) {
+  const std::string& path = options.output;
+  if (path.empty()) return;
+  if (std::ranges::any_of(inputs, [&](const std::string& input) { return same_file(input, path); }))
+    throw UsageError(path, ": the output is also an input. Choose another name");
+  if (!options.overwrite && raster_exists(path))
+    throw UsageError(path, " exists. Add -overwrite to replace it");
+  find_raster_driver(options.format, path);
+}
+
+SurfaceWriter::SurfaceWriter(const BurnOptions& options, const SurfaceSpec& surface,
+                             unsigned threads)
+    : type_(surface_type(options, surface)),
+      nodata_(surface_nodata(options, surface, type_)),
+      output_(raster_of(options, surface, type_, nodata_, threads)) {}
+
+void SurfaceWriter::keep_valid(std::span<double> values) const {
+  const int bytes = GDALGetDataTypeSizeBytes(type_);
+  const double largest = bytes == 2 ? 65504 : bytes == 4 ? FLT_MAX : DBL_MAX;
+  const Range valid = is_real(type_) ? Range{-largest, largest}
+                                     : Range{stored_as(type_, -DBL_MAX), stored_as(type_, DBL_MAX)};
+  const double avoided = nodata();
+  const double margin = !std::isfinite(avoided) ? 0
+                        : !is_real(type_)       ? 1
+                        : bytes == 2            ? std::max(std::abs(avoided) / 512, 0x1p-14)
+                                     : std::max(std::abs(avoided) * kNodataMargin, 1.0 * FLT_MIN);
+  for (double& value : values) {
+    value = std::clamp(value, valid.min, valid.max);
+    if (!(std::abs(value - avoided) < margin)) continue;
+    const bool goes_down = value < avoided || avoided + margin > valid.max;
+    value = goes_down && avoided - margin >= valid.min ? avoided - margin : avoided + margin;
+  }
+}
+
+GDALDatasetUniquePtr SurfaceWriter::write(const Cells& cells, const Progress& progress) {
+  GDALDataset& raster = dataset();
+  const int width = raster.GetRasterXSize();
+  const double share = output_.needs_copy() ? 0.5 : 0.9;
+  for_each_strip(*raster.GetRasterBand(1), [&](const Strip& strip) {
+    progress(share * strip.top / raster.GetRasterYSize());
+    for (GDALRasterBand* band : raster.GetBands()) {
+      double* values = cells(static_cast<std::size_t>(band->GetBand() - 1), strip);
+      const ErrorTrap trap;
+      const CPLErr status = band->RasterIO(GF_Write, 0, strip.top, width, strip.rows(), values,
+                                           width, strip.rows(), GDT_Float64, 0, 0, nullptr);
+      trap.check(output_.name() + ": cannot write", status == CE_None);
+    }
+    if (!strip.ends_blocks) return;
+    const ErrorTrap trap;
+    for (GDALRasterBand* band : raster.GetBands())
+      trap.check(output_.name() + ": cannot write", band->FlushCache(false) == CE_None);
+  });
+  return output_.finish(part_of(progress, share, 1));
+}
+
+}  // namespace spt::apps

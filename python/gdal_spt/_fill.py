@@ -1,0 +1,159 @@
+"""gdal_spt.fill."""
+
+import os
+from collections.abc import Sequence
+from ctypes import POINTER, c_char_p, c_void_p
+from typing import Any, Literal, TypedDict, Unpack, overload
+
+import numpy as np
+
+from ._calls import Call, Progress, calling, encoded, text_list
+from ._errors import UsageError
+from ._fill_arrays import ArraySource
+from ._library import ProgressFunction, declare, library
+from ._like import is_template
+from ._options import Crs, Device, KeyValues, StrPath, to_flags
+from ._rasters import Layout, read_cells
+from ._sources import burn_source, dataset_handle
+from ._table import Table
+
+declare(
+    {
+        "SPTFillOptionsNew": (c_void_p, POINTER(c_char_p)),
+        "SPTFillOptionsFree": (None, c_void_p),
+        "SPTFill": (c_void_p, c_char_p, c_char_p, c_void_p, c_void_p, ProgressFunction, c_void_p),
+    }
+)
+
+
+class FillOptions(TypedDict, total=False):
+    """The flags of gdal_gpu_fill, without their dashes. `use_z` is -3d."""
+
+    method: Literal["tension", "harmonic"] | None
+    tension: float | None
+    tol: float | None
+    md: float | None
+    inner: bool
+    max_hole: int | None
+    mask: StrPath | None
+    b: int | Sequence[int] | None
+    a: str | None
+    use_z: bool
+    l: str | Sequence[str] | None  # noqa: E741
+    where: str | None
+    sql: str | None
+    dialect: str | None
+    skipfailures: bool
+    t_srs: Crs
+    s_srs: Crs
+    a_srs: Crs
+    wrapdateline: bool
+    te: Sequence[float] | None
+    te_srs: Crs
+    tr: float | Sequence[float] | None
+    ts: Sequence[int] | None
+    tap: bool
+    like: Any  # A path, or an xarray.DataArray.
+    oo: KeyValues | None
+    of: str | None
+    ot: Any  # GDAL's name for a type, or a NumPy type.
+    co: KeyValues | None
+    a_nodata: float | None
+    overwrite: bool
+    device: Device
+    threads: int | None
+    timing: bool
+    q: bool
+
+
+def _fill_source(source: Any, options: FillOptions) -> str | int | Table | ArraySource:
+    if options.get("a") or options.get("use_z") or options.get("3d"):
+        return burn_source(source, options)
+    if isinstance(source, str | os.PathLike):
+        return str(os.fspath(source))
+    if isinstance(source, np.ndarray) or (is_template(source) and hasattr(source, "dtype")):
+        return ArraySource(source)
+    if (handle := dataset_handle(source)) is not None:
+        return handle
+    raise TypeError(
+        f"The source must be a path, a GDAL data set or an array, not {type(source).__name__}. "
+        "For vector data, give a= or use_z=True"
+    )
+
+
+def _path_and_handle(
+    call: Call, source: str | int | Table | ArraySource
+) -> tuple[bytes | None, int | None]:
+    if isinstance(source, str):
+        return encoded(source), None
+    if isinstance(source, Table):
+        return None, call.owned(source.open(), library.GDALClose)
+    return None, source.open(call) if isinstance(source, ArraySource) else source
+
+
+@overload
+def fill(
+    source: Any,
+    output: None = None,
+    *,
+    progress: Progress | None = None,
+    **options: Unpack[FillOptions],
+) -> Any: ...
+
+
+@overload
+def fill(
+    source: Any,
+    output: StrPath,
+    *,
+    progress: Progress | None = None,
+    **options: Unpack[FillOptions],
+) -> None: ...
+
+
+def fill(
+    source: Any,
+    output: StrPath | None = None,
+    *,
+    progress: Progress | None = None,
+    **options: Unpack[FillOptions],
+) -> Any:
+    """Fills a raster's voids, or turns contours into a surface, as gdal_gpu_fill does.
+
+    Args:
+        source: A raster: a path or GDAL URL, an `osgeo` data set, a DataArray, or a NumPy array
+            whose last axes are rows and columns. An array's holes are NaN, masked, or its
+            `_FillValue`. With `a` or `use_z`, vector data as `burn` takes it.
+        output: The file to write. Without it the raster is returned: for an array, as one of the
+            same kind and shape, and otherwise as a DataArray.
+        progress: Called with the share that is done, from 0 to 1. If it raises, the work stops.
+        **options: The tool's flags without their dashes, such as `method="harmonic"`,
+            `inner=True`, `a="ELEV"` and `tr=30`.
+
+    Raises:
+        UsageError, FileError, DeviceError: An existing output file is then as it was.
+        Error: The solver did not converge. The message gives the residual.
+    """
+    words: dict[str, Any] = dict(options)
+    if isinstance(words.get("mask"), os.PathLike):
+        words["mask"] = os.fspath(words["mask"])
+    flags = to_flags(words, FillOptions)
+    if output is not None and not (isinstance(output, str | os.PathLike) and os.fspath(output)):
+        raise TypeError(f"The output must be a path, not {output!r}")
+    if output is not None and str(options.get("of")).upper() in ("MEM", "MEMORY"):
+        raise UsageError("of='MEM' writes no file. For a raster in memory, leave out the output")
+    given = _fill_source(source, options)
+    with calling(progress) as call:
+        parsed = call.owned(library.SPTFillOptionsNew(text_list(flags)), library.SPTFillOptionsFree)
+        output_path = None if output is None else encoded(os.fspath(output))
+        result = library.SPTFill(
+            output_path, *_path_and_handle(call, given), parsed, *call.progress
+        )
+        call.has_written = bool(result) and output is not None
+        raster = call.owned(result, library.GDALClose)
+        if output is not None:
+            return None
+        layout, cells = Layout.of(raster), read_cells(call, raster)
+    if isinstance(given, ArraySource):
+        return given.like_it(cells, layout.nodata, options.get("b"))
+    return layout.labelled(cells, options)
