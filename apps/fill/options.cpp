@@ -68,6 +68,8 @@ class FillParser {
   }
 
   FillOptions finish() {
+    if (std::ranges::count(for_burn_, "-a") > 0 && std::ranges::count(for_burn_, "-3d") > 0)
+      throw UsageError("Give either -a or -3d");
     options_.common = BurnOptions::parse_without_paths(for_burn_);
     if (tension_ && harmonic_) throw UsageError("-method harmonic has no -tension. Leave one out");
     if (tension_ && !(*tension_ >= 0 && *tension_ <= 1))

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kLeastSharedCells = 1 << 18;
 
 // What a core takes to solve a cell, roughly, and what starting CUDA adds to a process.
-constexpr double kCoreSecondsPerCell = 1e-6;
+constexpr double kCoreSecondsPerCell = 4e-6;
 constexpr double kCudaStartSeconds = 0.4;
 
 // For a problem that is too large to plan exactly.

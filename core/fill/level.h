@@ -72,9 +72,9 @@ struct Level {
 
   int width = 0;
   int height = 0;
-  int length = 0;           ///< Of a line. Cells from `width` on are inert.
+  int length = 0;            ///< Of a line. Cells from `width` on are inert.
   std::ptrdiff_t pitch = 0;  ///< From one line to the next.
-  std::ptrdiff_t size = 0;   ///< Of a vector, and of a plane.
+  std::ptrdiff_t size = 0;   ///< Of a vector.
   double* planes = nullptr;
 
   static Level of_size(int columns, int rows) {
@@ -84,9 +84,12 @@ struct Level {
     return {columns, rows, line, step, round_up<std::ptrdiff_t>(used, kVectorLine), nullptr};
   }
 
+  /// From one plane or vector to the next. The gap keeps them out of each other's cache sets.
+  SPT_PORTABLE std::ptrdiff_t stride() const { return size + 80; }
+
   /// Of the first cell of a line. `phase` may be up to a period out of range.
   SPT_PORTABLE std::ptrdiff_t line_start(int phase, int y) const {
-    const int carry = phase < 0 ? -1 : phase >= Shape::kPeriod ? 1 : 0;
+    const int carry = int{phase >= Shape::kPeriod} - int{phase < 0};
     const std::ptrdiff_t row = y + kMarginRows;
     return ((row - carry) * Shape::kPeriod + phase) * pitch + carry + kAlignment;
   }
@@ -108,7 +111,7 @@ struct Level {
       const Offset offset = offset_of(plane);
       const std::ptrdiff_t later = line_start(phase + offset.x, y + offset.y) + place;
       const std::ptrdiff_t earlier = line_start(phase - offset.x, y - offset.y) + place;
-      const double* couplings = planes + plane * size;
+      const double* couplings = planes + plane * stride();
       sum += couplings[own] * vector[later] + couplings[earlier] * vector[earlier];
     }
     return sum;

@@ -67,15 +67,15 @@ std::size_t Multigrid::lay_out(const Problem& problem, double* start) {
     used += count;
     return start != nullptr ? start + used - count : nullptr;
   };
-  const std::ptrdiff_t size = finest_.size;
+  const std::ptrdiff_t size = finest_.stride();
   finest_.planes = take(Diamond::kPlanes * size);
   vectors_ = {take(size), take(size), take(size),
               take(size), take(size), take(comparison_space(size))};
   std::ptrdiff_t largest = size;
   for (Coarse& coarse : coarse_) {
-    coarse.level.planes = take(Square::kPlanes * coarse.level.size);
-    coarse.right_side = take(coarse.level.size);
-    coarse.solution = take(coarse.level.size);
+    coarse.level.planes = take(Square::kPlanes * coarse.level.stride());
+    coarse.right_side = take(coarse.level.stride());
+    coarse.solution = take(coarse.level.stride());
     largest = std::max(largest, coarse.level.size);
   }
   scratch_ = take(largest);
@@ -111,7 +111,7 @@ Transfer<Shape> Multigrid::transfer(const Level<Shape>& fine, std::size_t depth)
 
 void Multigrid::factor_coarsest() {
   const Level<Square>& level = coarse_.back().level;
-  std::vector<double> planes(static_cast<std::size_t>(Square::kPlanes * level.size));
+  std::vector<double> planes(static_cast<std::size_t>(Square::kPlanes * level.stride()));
   machine_->download(planes.data(), level.planes, planes.size() * sizeof(double));
   std::vector<Cholesky::Entry> entries;
   for (int y = 0; y < level.height; ++y) {
@@ -121,7 +121,7 @@ void Multigrid::factor_coarsest() {
       entries.push_back({row, row, std::abs(*own) * (1 + kCoarsestShift)});
       for (int plane = 1; plane < Square::kPlanes; ++plane) {
         const Offset to = offset_of(plane);
-        if (const double coupling = own[plane * level.size]; coupling != 0)
+        if (const double coupling = own[plane * level.stride()]; coupling != 0)
           entries.push_back({row, row + to.y * level.width + to.x, coupling});
       }
     }

@@ -44,7 +44,7 @@ struct Assemble {
     right_side[own] = sum;
     SPT_UNROLL
     for (int plane = 0; plane < Diamond::kPlanes; ++plane)
-      level.planes[plane * level.size + own] = equation(offset_of(plane).x, offset_of(plane).y);
+      level.planes[plane * level.stride() + own] = equation(offset_of(plane).x, offset_of(plane).y);
   }
 
   SPT_PORTABLE double cell(int x, int y) const {
@@ -143,7 +143,7 @@ struct Coarsen : Transfer<Shape> {
     }
     SPT_UNROLL
     for (int plane = 0; plane < Square::kPlanes; ++plane)
-      level.planes[plane * level.size + own] = coupling(patch, offset_of(plane));
+      level.planes[plane * level.stride() + own] = coupling(patch, offset_of(plane));
   }
 
   /// Makes `patch` a row of P'A. False if every child is inert.
@@ -162,7 +162,7 @@ struct Coarsen : Transfer<Shape> {
         SPT_UNROLL
         for (int plane = 1; plane < Shape::kPlanes; ++plane) {
           const Offset to = offset_of(plane);
-          const double* couplings = level.planes + plane * level.size;
+          const double* couplings = level.planes + plane * level.stride();
           patch[j + 2 + to.y][i + 2 + to.x] += share * couplings[child];
           patch[j + 2 - to.y][i + 2 - to.x] +=
               share * couplings[level.index(column - to.x, row - to.y)];
