@@ -6,6 +6,7 @@ not it finds the plugin.
 
 from ._burn import burn
 from ._errors import DeviceError, Error, FileError, SptWarning, UsageError
+from ._fill import FillOptions, fill
 from ._library import library
 from ._merge import merge
 from ._options import BurnOptions, MergeOptions
@@ -19,11 +20,13 @@ __all__ = [
     "DeviceError",
     "Error",
     "FileError",
+    "FillOptions",
     "MergeOptions",
     "SptWarning",
     "UsageError",
     "burn",
     "burn_tiles",
+    "fill",
     "merge",
     "transform",
 ]
