@@ -1,0 +1,172 @@
+#include "apps/change/change.h"
+
+#include <filesystem>
+
+#include "apps/change/result_writer.h"
+#include "apps/common/error_trap.h"
+#include "apps/common/vector_input.h"
+#include "core/common/stopwatch.h"
+
+namespace spt::apps {
+namespace {
+
+bool is_one_place(const std::string& a, const std::string& b) {
+  std::error_code unknown;
+  const auto place = [&](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
+  };
+  return a == b || same_file(a, b) || (place(a) == place(b) && !unknown);
+}
+
+void check_output_names(const ChangeOptions& options, const ImagePair& images) {
+  std::vector<std::string> inputs;
+  for (const Image* image : {&images.before(), &images.after()}) {
+    const CPLStringList files(image->dataset().GetFileList());
+    inputs.insert(inputs.end(), files.List(), files.List() + files.size());
+    inputs.push_back(image->name());
+  }
+  std::vector<std::string> outputs;
+  for (const std::string& path : {options.output, options.normalized, options.report}) {
+    if (path.empty()) continue;
+    const auto is_path = [&](const std::string& other) { return is_one_place(path, other); };
+    if (std::ranges::any_of(inputs, is_path))
+      throw UsageError(path, ": the output is also an input. Choose another name");
+    if (std::ranges::any_of(outputs, is_path))
+      throw UsageError(path, " is named for two outputs. Give each its own name");
+    if (!options.overwrite && raster_exists(path))
+      throw UsageError(path, " exists. Add -overwrite to replace it");
+    outputs.push_back(path);
+  }
+}
+
+// Everything but its bands, which are not known before the fit.
+RasterSpec plan_raster(const std::string& path, const ChangeOptions& options,
+                       const ImagePair& images, const PanelGrid& grid) {
+  RasterSpec spec;
+  spec.path = path;
+  spec.tidy_defaults = true;
+  spec.place = images.place();
+  spec.type = GDT_Float32;
+  spec.nodata = "nan";
+  spec.threads = options.thread_count();
+  spec.most_block_pixels = static_cast<std::size_t>(grid.tile_side()) * grid.tile_side();
+  if (path.empty()) return spec;
+  spec.driver = &find_raster_driver(options.format, path);
+  spec.creation_options = options.creation_options;
+  const char* types = spec.driver->GetMetadataItem(GDAL_DMD_CREATIONDATATYPES);
+  if (types != nullptr && std::string_view(types).find("Float32") == std::string_view::npos) {
+    throw UsageError(path, ": the format ", spec.driver->GetDescription(), " cannot hold Float32. ",
+                     "Write a GeoTIFF, and make a picture of a band with gdal_translate -b -scale");
+  }
+  return spec;
+}
+
+std::vector<std::string> score_names(std::size_t variates) {
+  std::vector<std::string> names = {"change", "chi2", "p_no_change"};
+  for (std::size_t k = 1; k <= variates; ++k) names.push_back(cat("mad_", k));
+  return names;
+}
+
+std::vector<std::string> band_names_of(const Image& image) {
+  std::vector<std::string> names;
+  for (const int number : image.bands()) {
+    const std::string name = image.dataset().GetRasterBand(number)->GetDescription();
+    names.push_back(name.empty() ? cat("band_", number) : name);
+  }
+  return names;
+}
+
+// A swath may be placed by control points, and not by a geotransform.
+void copy_control_points(GDALDataset& from, GDALDataset& to) {
+  if (from.GetGCPCount() > 0 && from.GetSpatialRef() == nullptr)
+    to.SetGCPs(from.GetGCPCount(), from.GetGCPs(), from.GetGCPSpatialRef());
+}
+
+void write_text(const StagedFile& file, const std::string& name, const std::string& text) {
+  const ErrorTrap trap;
+  VSILFILE* handle = VSIFOpenL(file.path().c_str(), "wb");
+  const bool written =
+      handle != nullptr && VSIFWriteL(text.data(), 1, text.size(), handle) == text.size();
+  const bool closed = handle != nullptr && VSIFCloseL(handle) == 0;
+  trap.check(name + ": cannot write. Check the disk's free space", written && closed);
+}
+
+std::string summary_of(const ChangeOptions& options, const Fitting& fitting, PixelCounts counts) {
+  const double share = static_cast<double>(counts.changed) / static_cast<double>(counts.valid);
+  const std::size_t windows = fitting.windows.size();
+  return cat(options.output, ": ", counts.changed, " of ", counted(counts.valid, "pixel"),
+             " changed (", std::round(share * 1000) / 10, "%), after ", windows > 1 ? "up to " : "",
+             counted(fitting.most_iterations(), "iteration"),
+             windows > 1 ? cat(" in ", windows, " windows") : "", " on the ",
+             fitting.gpu.empty() ? "CPU" : cat("GPU (", fitting.gpu, ')'));
+}
+
+}  // namespace
+
+ChangeResult detect_change(const ChangeOptions& options, const Progress& progress,
+                           const Notify& notify) {
+  const Stopwatch watch;
+  progress(0);
+  ImagePair images(options.before, options.after);
+  const bool normalizes = !options.normalized.empty();
+  if (normalizes && images.x_count() != images.y_count()) {
+    throw UsageError("-normalize matches band to band, but ", images.names(), " have ",
+                     images.x_count(), " and ", images.y_count(),
+                     " bands. Choose as many of each with gdal_translate -b");
+  }
+  for (const Image* image : {&images.before(), &images.after()}) {
+    for (const int number : image->alpha_bands())
+      notify(cat(image->name(), ": band ", number, " is an alpha band, and serves only as a mask"));
+  }
+  check_output_names(options, images);
+  const PanelGrid grid(images);
+
+  // What cannot be written should fail before the work. So the scores are opened now, with as many
+  // variates as there can be, and again only if the rank is lower.
+  RasterSpec spec = plan_raster(options.output, options, images, grid);
+  spec.band_names = score_names(std::min(images.x_count(), images.y_count()));
+  std::optional<RasterOutput> scores(spec);
+  std::optional<RasterOutput> normalized;
+  if (normalizes) {
+    RasterSpec matched = plan_raster(options.normalized, options, images, grid);
+    matched.band_names = band_names_of(images.after());
+    if (spec.driver != nullptr && spec.driver != matched.driver) matched.creation_options.clear();
+    copy_control_points(images.before().dataset(), normalized.emplace(matched).dataset());
+  }
+  std::optional<StagedFile> report;
+  if (!options.report.empty()) report.emplace(options.report);
+
+  const double opened = watch.seconds();
+  const Fitting fitting = fit_windows(images, grid, options, part_of(progress, 0, 0.4), notify);
+  const double fitted = watch.seconds();
+
+  if (score_names(fitting.variates()) != spec.band_names) {
+    spec.band_names = score_names(fitting.variates());
+    scores.emplace(spec);
+  }
+  copy_control_points(images.before().dataset(), scores->dataset());
+  const double written = scores->needs_copy() ? 0.7 : 0.99;
+  const PixelCounts counts =
+      write_results(images, grid, fitting, options, *scores, normalized ? &*normalized : nullptr,
+                    part_of(progress, 0.4, written));
+  ChangeResult result;
+  result.report = change_report(fitting, images, options, counts);
+  if (report) write_text(*report, options.report, result.report);
+  result.in_memory = scores->finish(part_of(progress, written, 1));
+  // Once one output is in place, the others follow even after Ctrl-C.
+  if (normalized) normalized->finish([](double) {});
+  if (report) report->publish();
+  progress(1);
+
+  const auto rounded = [](double number) { return std::round(number * 1e6) / 1e6; };
+  const double total = watch.seconds();
+  result.summary = summary_of(options, fitting, counts);
+  result.timing = cat(R"({"open": )", rounded(opened), R"(, "fit": )", rounded(fitted - opened),
+                      R"(, "write": )", rounded(total - fitted), R"(, "total": )", rounded(total),
+                      R"(, "device": ")", fitting.gpu.empty() ? "cpu" : "gpu", R"(", "threads": )",
+                      options.thread_count(), R"(, "iterations": )", fitting.most_iterations(),
+                      R"(, "reads": )", rounded(fitting.panel_reads + 1), '}');
+  return result;
+}
+
+}  // namespace spt::apps

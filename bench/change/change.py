@@ -1,0 +1,157 @@
+"""Times gdal_gpu_change and its engine. docs/gdal_gpu_change.md says what each row means.
+
+    PYTHONPATH=bench:$PYTHONPATH python bench/change/change.py FOLDER --data DATA [ROW...]
+
+DATA holds raster/taizhou_*.tif. FOLDER needs 8 GB.
+"""
+
+import argparse
+import json
+import statistics
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import gdal_spt
+import numpy as np
+from harness import Report, hardware, medians, run
+from osgeo import gdal
+
+P, Q, WINDOW = 256, 512, 2048
+SECONDS = 0.3  # Of each timing of the window.
+LAYOUTS = {"tiled": ["TILED=YES", "COMPRESS=DEFLATE", "PREDICTOR=2", "ZLEVEL=1"], "striped": []}
+
+
+def engine_rate(*arguments: object) -> float:
+    return float(run(["spt_bench_window", SECONDS, *arguments]).output.split()[0])
+
+
+def numpy_rate(step: int, threads: int | None) -> float:
+    script = Path(__file__).with_name("numpy_window.py")
+    limit = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"], str(threads))
+    return float(run([sys.executable, script, SECONDS, step], limit if threads else None).output)
+
+
+def window(options: argparse.Namespace, report: Report) -> None:
+    """Updates a second."""
+    engines = {"one core": ("-device", "cpu", "-threads", "1")}
+    engines |= {device: ("-device", device, "-threads", "ALL_CPUS") for device in options.devices}
+
+    def measures(step: int, mode: str, *flags: object) -> dict[str, partial[float]]:
+        return {k: partial(engine_rate, step, mode, *flags, *v) for k, v in engines.items()}
+
+    references = {
+        "NumPy, one core": partial(numpy_rate, 1024, 1),
+        "NumPy": partial(numpy_rate, 1024, None),
+    }
+    rates = medians(measures(1024, "update") | references, options.repeats)
+    if "gpu" in rates:
+        rates["gpu / fastest core"] = rates["gpu"] / max(
+            rates["one core"], rates["NumPy, one core"]
+        )
+    report.add("window, 1024 a call", rates)
+    report.add("window, 1 a call", medians(measures(1, "update"), 1))
+    checked = measures(1024, "solve", "-threshold", 0.5)
+    report.add("window, 1024 a call and the threshold's check", medians(checked, 1))
+    report.add("window, 1024 a call and a solve", medians(measures(1024, "solve"), 1))
+
+
+def sampled(options: argparse.Namespace, report: Report) -> None:
+    """Eight shared factors in noise, the strongest with a correlation of about 0.99."""
+    random = np.random.default_rng(1)
+    factors = random.normal(size=(WINDOW + 5, 8)) * np.linspace(0.5, 0.15, 8)
+    x, y = (factors @ random.normal(size=(8, n)) for n in (P, Q))
+    x, y = x + random.normal(size=x.shape), y + random.normal(size=y.shape)
+    exact = np.empty(0)
+    for count in None, 32, 128, 200:
+        stream = gdal_spt.StreamingCCA(P, Q, WINDOW, sample=count, device="cpu")
+        stream.update(x[:WINDOW], y[:WINDOW])
+        times = []
+        for row in range(WINDOW, len(x)):
+            stream.update(x[row], y[row])
+            start = time.perf_counter()
+            found = stream.correlations[:8]
+            times.append(time.perf_counter() - start)
+        exact = found if count is None else exact
+        figures = {"ms": 1000 * statistics.median(times), "first": found[0], "eighth": found[7]}
+        report.add(f"solve, {count or 'all'} rows", figures | {"share": (found / exact).mean()})
+
+
+def write_scene(source: Path, side: int, paths: dict[str, Path]) -> None:
+    """Repeats the source as UInt16, with six more bits of noise so that no two tiles are alike."""
+    small = gdal.Open(str(source))
+    cells = np.frombuffer(small.ReadRaster(), np.uint8).reshape(6, 400, 400).astype(np.uint16)
+    strip = np.tile(cells * 64, (1, 1, side // 400))
+    whole = gdal.GetDriverByName("MEM").Create("", side, side, 6, gdal.GDT_UInt16)
+    whole.SetGeoTransform(small.GetGeoTransform())
+    whole.SetProjection(small.GetProjection())
+
+    def noisy(top: int) -> bytes:
+        random = np.random.default_rng([int(cells.sum()), top])
+        return bytes((strip + random.integers(64, size=strip.shape, dtype=np.uint16)).data)
+
+    with ThreadPoolExecutor() as pool:
+        tops = range(0, side, 400)
+        for top, rows in zip(tops, pool.map(noisy, tops), strict=True):
+            whole.WriteRaster(0, top, side, 400, rows)
+    for layout, path in paths.items():
+        creation = [*LAYOUTS[layout], "NUM_THREADS=ALL_CPUS"]
+        gdal.GetDriverByName("GTiff").CreateCopy(str(path), whole, options=creation)
+
+
+def time_scenes(options: argparse.Namespace, inputs: list[Path]) -> dict[str, float]:
+    result, copy = options.folder / "change.tif", options.folder / "copy.tif"
+    figures = {}
+    for device in options.devices:
+        result.unlink(missing_ok=True)
+        done = run(["gdal_gpu_change", "-q", "-timing", "-device", device, *inputs, result])
+        timing = json.loads(done.output)
+        figures |= {device: done.seconds, f"{device} fit": timing["fit"]}
+        figures |= {f"{device} MB": done.megabytes, "iterations": timing["iterations"]}
+    alone = run(["spt_bench_read_write", *inputs, result, copy, "COMPRESS=DEFLATE", "ZLEVEL=1"])
+    figures["read"], figures["write"] = map(float, alone.output.split())
+    copy.unlink()
+    return figures
+
+
+def scenes(options: argparse.Namespace, report: Report) -> None:
+    """Seconds of the whole process, beside GDAL's for the files alone."""
+    sources = sorted(options.data.glob("raster/taizhou_200*.tif"))
+    paths = [
+        {layout: options.folder / f"{source.stem}_{layout}.tif" for layout in LAYOUTS}
+        for source in sources
+    ]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(write_scene, sources, [options.side] * 2, paths))
+    for layout in LAYOUTS:
+        inputs = [each[layout] for each in paths]
+        rounds = [time_scenes(options, inputs) for _ in range(options.repeats)]
+        figures = {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
+        for device in options.devices:
+            figures[f"{device} ratio"] = figures[device] / (figures["read"] + figures["write"])
+        report.add(f"scenes, {layout}", figures)
+
+
+def main() -> None:
+    rows = {row.__name__: row for row in (window, sampled, scenes)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("rows", nargs="*", help=f"of {', '.join(rows)}. Default: all")
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--devices", nargs="+", default=["cpu", "gpu"])
+    parser.add_argument("--side", type=int, default=8000, help="a multiple of 400")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--json", type=Path)
+    options = parser.parse_intermixed_args()
+    gdal.UseExceptions()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    report = Report(options.json)
+    report.add("hardware", {"is": hardware()})
+    for name in options.rows or rows:
+        rows[name](options, report)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,149 @@
+"""gdal_spt.change."""
+
+import ctypes
+import json
+import os
+from ctypes import POINTER, c_char_p, c_void_p
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
+
+from ._calls import Call, Progress, calling, encoded, text_list
+from ._change_arrays import copy_to_raster
+from ._errors import UsageError
+from ._library import ProgressFunction, declare, library
+from ._like import is_template, labelled_like
+from ._options import Device, KeyValues, StrPath, to_flags
+from ._rasters import Layout, read_cells
+from ._sources import dataset_handle
+
+if TYPE_CHECKING:
+    import xarray
+
+_input = (c_char_p, c_void_p)
+_progress = (ProgressFunction, c_void_p)
+declare(
+    {
+        "SPTChangeOptionsNew": (c_void_p, POINTER(c_char_p)),
+        "SPTChangeOptionsFree": (None, c_void_p),
+        "SPTChange": (
+            c_void_p,
+            c_char_p,
+            *_input,
+            *_input,
+            c_void_p,
+            POINTER(c_char_p),
+            *_progress,
+        ),
+    }
+)
+
+
+class ChangeOptions(TypedDict, total=False):
+    """The flags of gdal_gpu_change, without their dashes."""
+
+    alpha: float | None
+    iter: int | None
+    textbook: bool
+    slide: int | None
+    report: StrPath | None
+    normalize: StrPath | None
+    of: str | None
+    co: KeyValues | None
+    overwrite: bool
+    device: Device
+    threads: int | None
+    wm: int | None
+    timing: bool
+    q: bool
+
+
+def _path_and_handle(call: Call, raster: Any, name: str) -> tuple[bytes | None, int | None]:
+    if isinstance(raster, str | os.PathLike):
+        return encoded(os.fspath(raster)), None
+    return None, dataset_handle(raster) or copy_to_raster(call, raster, name)
+
+
+def _labelled(layout: Layout, cells: Any, before: Any, report: str) -> "xarray.DataArray":
+    # The bands are labelled as those of a burn with -by are: by their names.
+    array = layout.labelled(cells, {"by": "band"})
+    if is_template(before):
+        array = labelled_like(array, before, None)
+        array.encoding["grid_mapping"] = "spatial_ref"
+    parsed = json.loads(report)
+    array.attrs |= {k: parsed[k] for k in ("correlations", "rank", "iterations") if k in parsed}
+    array.attrs["report"] = report  # As text, which netCDF can store.
+    return array
+
+
+@overload
+def change(
+    before: Any,
+    after: Any,
+    output: None = None,
+    *,
+    progress: Progress | None = None,
+    **options: Unpack[ChangeOptions],
+) -> "xarray.DataArray": ...
+
+
+@overload
+def change(
+    before: Any,
+    after: Any,
+    output: StrPath,
+    *,
+    progress: Progress | None = None,
+    **options: Unpack[ChangeOptions],
+) -> dict[str, Any]: ...
+
+
+def change(
+    before: Any,
+    after: Any,
+    output: StrPath | None = None,
+    *,
+    progress: Progress | None = None,
+    **options: Unpack[ChangeOptions],
+) -> "xarray.DataArray | dict[str, Any]":
+    """Finds what changed between two rasters on one grid, as gdal_gpu_change does.
+
+    Args:
+        before, after: Paths, `osgeo` data sets, DataArrays, or NumPy arrays of bands, rows and
+            columns. NaN, masked cells and a DataArray's `_FillValue` are nodata.
+        output: The file to write.
+        progress: Called with the share that is done, from 0 to 1. If it raises, the work stops.
+        **options: The tool's flags without their dashes, such as `alpha=0.001` and `slide=2000`.
+
+    Returns:
+        With `output`, the report. Without it, the raster, whose bands are labelled `change`,
+        `chi2`, `p_no_change`, `mad_1` and so on. Its attributes hold the report as JSON text and,
+        without `slide`, the report's `correlations`, `rank` and `iterations`.
+
+    Raises:
+        UsageError, FileError, DeviceError: Existing outputs are then as they were.
+    """
+    plain = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in options.items()}
+    flags = to_flags(plain, ChangeOptions)
+    path = None if output is None else os.fspath(output)
+    if path == "" or (path and str(options.get("of")).upper() in ("MEM", "MEMORY")):
+        raise UsageError("That writes no file. For a raster in memory, leave out the output")
+    with calling(progress) as call:
+        parsed = call.owned(
+            library.SPTChangeOptionsNew(text_list(flags)), library.SPTChangeOptionsFree
+        )
+        text = ctypes.c_char_p()
+        result = library.SPTChange(
+            None if path is None else encoded(path),
+            *_path_and_handle(call, before, "before"),
+            *_path_and_handle(call, after, "after"),
+            parsed,
+            ctypes.byref(text),
+            *call.progress,
+        )
+        report = (text.value or b"").decode()
+        library.VSIFree(text)
+        call.has_written = bool(result) and path is not None
+        raster = call.owned(result, library.GDALClose)
+        if path is not None:
+            return dict(json.loads(report))
+        layout, cells = Layout.of(raster), read_cells(call, raster)
+    return _labelled(layout, cells, before, report)
