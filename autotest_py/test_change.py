@@ -187,12 +187,17 @@ def test_identical_images_have_no_change(kind):
 @pytest.mark.parametrize("kind", ["bright", "faint", "on blank"])
 def test_one_patch_is_flagged_alone(rows, kind, device):
     before = gaussian_pair(60, 80, 6, 6)[0].astype("uint8") * (kind != "on blank")
-    after, patch = before.copy(), patch_of(before.shape, rows, slice(30, 45))
+    after, patch = before.copy(), patch_of(before.shape, rows, slice(30, 54))
     if kind == "faint":
         after[3, patch] += 1
     else:
         after[:, patch] = 250
     assert_same_cells(detect(before, after, device).flags, patch)
+
+
+def test_a_gain_on_a_blank_background_is_no_change():
+    before = gaussian_pair(60, 80, 1, 1)[0] * patch_of((60, 80))
+    assert not detect(before, 2 * before).flags.any()
 
 
 def test_classes_from_a_burn():

@@ -114,6 +114,11 @@ def test_wrong_data(pair):
     assert "holds complex numbers" in refused_without_a_trace(*command())
 
 
+def test_undeclared_nodata_is_pointed_out(pair):
+    write_scene("after.tif", np.where(pair[1] > 150, -3.4e38, pair[1]).astype("float32"))
+    assert "after.tif has values beyond 1e30" in run(*command()).stderr
+
+
 def test_a_truncated_input_is_named():
     os.truncate("after.tif", 5000)
     assert "after.tif: cannot read rows" in refused_without_a_trace(*command(ALL_OUTPUTS))

@@ -73,6 +73,7 @@ class WindowFitter {
     const change::Moments plain = pass({});
     window.pixels = static_cast<std::uint64_t>(plain.weight());
     if (window.pixels < least_pixels()) return;
+    warn_of_undeclared_nodata(plain);
     change::MadFit fit = change::fit_mad(plain, images_.x_count(), options_.mad, pass);
     if (fit.model.precisions.empty() && fit.canonical.x_rank + fit.canonical.y_rank > 0) {
       constant_image_ = fit.canonical.x_rank == 0 ? &images_.before() : &images_.after();
@@ -88,6 +89,17 @@ class WindowFitter {
         window.lines.push_back(change::orthogonal_regression(unchanged, images_.x_count() + i, i));
     }
     window.fit = std::move(fit);
+  }
+
+  // The limits of Float32 are common stand-ins, and leave no digits for the other pixels.
+  void warn_of_undeclared_nodata(const change::Moments& plain) {
+    for (std::size_t i = 0; i < plain.variables() && !has_warned_; ++i) {
+      has_warned_ = plain.covariance(i, i) > 1e60;
+      if (!has_warned_) continue;
+      driver::warn((i < images_.x_count() ? images_.before() : images_.after()).name(),
+                   " has values beyond 1e30. If they stand for nodata, say so with gdal_translate ",
+                   "-a_nodata, or the result is meaningless");
+    }
   }
 
   [[noreturn]] void refuse(const std::vector<FittedWindow>& windows) const {
@@ -110,12 +122,13 @@ class WindowFitter {
   int rows_;
   PanelStore store_;
   const Image* constant_image_ = nullptr;
+  bool has_warned_ = false;
 };
 
 bool repays_a_gpu(const ImagePair& images, const ChangeOptions& options) {
   // One core's time for a pixel in one pass, as measured with AVX-512.
-  constexpr double kSecondsPerPixel = 2e-9;
-  constexpr double kSecondsPerSquaredBand = 0.04e-9;
+  constexpr double kSecondsPerPixel = 4e-9;
+  constexpr double kSecondsPerSquaredBand = 0.08e-9;
   constexpr int kUsualIterations = 15;
   const auto bands = static_cast<double>(images.x_count() + images.y_count());
   const double passes =

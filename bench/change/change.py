@@ -36,8 +36,10 @@ def numpy_rate(step: int, threads: int | None) -> float:
 
 def window(options: argparse.Namespace, report: Report) -> None:
     """Updates a second."""
-    engines = {"one core": ("-device", "cpu", "-threads", "1")}
+    engines: dict[str, tuple[str, ...]] = {"one core": ("-device", "cpu", "-threads", "1")}
     engines |= {device: ("-device", device, "-threads", "ALL_CPUS") for device in options.devices}
+    if "gpu" in engines:
+        engines["gpu, one thread"] = "-device", "gpu", "-threads", "1"
 
     def measures(step: int, mode: str, *flags: object) -> dict[str, partial[float]]:
         return {k: partial(engine_rate, step, mode, *flags, *v) for k, v in engines.items()}
@@ -52,6 +54,7 @@ def window(options: argparse.Namespace, report: Report) -> None:
             rates["one core"], rates["NumPy, one core"]
         )
     report.add("window, 1024 a call", rates)
+    engines.pop("gpu, one thread", None)
     report.add("window, 1 a call", medians(measures(1, "update"), 1))
     checked = measures(1024, "solve", "-threshold", 0.5)
     report.add("window, 1024 a call and the threshold's check", medians(checked, 1))
@@ -103,13 +106,13 @@ def write_scene(source: Path, side: int, paths: dict[str, Path]) -> None:
 
 def time_scenes(options: argparse.Namespace, inputs: list[Path]) -> dict[str, float]:
     result, copy = options.folder / "change.tif", options.folder / "copy.tif"
-    figures = {}
+    figures: dict[str, float] = {}
     for device in options.devices:
         result.unlink(missing_ok=True)
         done = run(["gdal_gpu_change", "-q", "-timing", "-device", device, *inputs, result])
         timing = json.loads(done.output)
         figures |= {device: done.seconds, f"{device} fit": timing["fit"]}
-        figures |= {f"{device} MB": done.megabytes, "iterations": timing["iterations"]}
+        figures["iterations"] = timing["iterations"]
     alone = run(["spt_bench_read_write", *inputs, result, copy, "COMPRESS=DEFLATE", "ZLEVEL=1"])
     figures["read"], figures["write"] = map(float, alone.output.split())
     copy.unlink()

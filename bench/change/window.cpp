@@ -17,7 +17,7 @@ namespace {
 constexpr int kP = 256;
 constexpr int kQ = 512;
 constexpr std::size_t kWindow = 2048;
-constexpr std::size_t kSamples = 12 * kWindow;  // 151 MB, more than a processor's cache.
+constexpr std::size_t kSamples = 12 * kWindow;  // 151 MB.
 
 void run(const std::vector<std::string>& arguments) {
   const double seconds = std::stod(arguments.at(0));

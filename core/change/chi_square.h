@@ -24,8 +24,8 @@ SPT_PORTABLE void chi_square_tails(int degrees, const double* values, double* ta
   double root[kCount];  // Of exp(-h). Applied twice, it keeps every term in range.
   double term[kCount];
   double sum[kCount];
+  for (int i = 0; i < kCount; ++i) half[i] = values[i] < 2 * limit ? 0.5 * values[i] : limit;
   for (int i = 0; i < kCount; ++i) {
-    half[i] = values[i] < 2 * limit ? 0.5 * values[i] : limit;
     root[i] = term[i] = math::exponential(-0.5 * half[i]);
     sum[i] = 0;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 
 namespace spt::change {
 namespace {
@@ -32,6 +33,35 @@ std::vector<std::size_t> find_lone_variables(const Moments& plain, std::size_t x
     if (pass({&equality, 0.5}).weight() > plain.weight() / 2) found.push_back(i);
   }
   return found;
+}
+
+// The moments of the pixels that are the same in both images, if most are and they vary in every
+// band. Reweighting alone can take a large patch with one offset for noise.
+std::optional<Moments> identical_majority(const Moments& plain, std::size_t x_count,
+                                          const PixelPass& pass) {
+  if (plain.variables() != 2 * x_count) return std::nullopt;
+  MadModel equality = {1, 0, plain.means(), {}, {}};
+  for (std::size_t x = 0, y = x_count; x < x_count; ++x, ++y) {
+    const double variances = plain.covariance(x, x) + plain.covariance(y, y);
+    if (!(plain.covariance(x, x) > 0 && plain.covariance(y, y) > 0)) continue;
+    // A difference that is mostly zero has a mean below its standard deviation.
+    const double difference = plain.mean(x) - plain.mean(y);
+    if (difference * difference > std::max(variances - 2 * plain.covariance(x, y), 0.0))
+      return std::nullopt;
+    equality.means[y] = equality.means[x];
+    double* row = add_row(equality, 1 / kLeastVariance);
+    row[x] = 1 / std::sqrt(variances);
+    row[y] = -row[x];
+  }
+  if (equality.precisions.empty()) return std::nullopt;
+  fill_last_group(equality);
+  Moments same = pass({&equality, 0.5});
+  if (same.weight() <= plain.weight() / 2) return std::nullopt;
+  for (std::size_t x = 0, y = x_count; x < x_count; ++x, ++y) {
+    const double variance = std::min(plain.covariance(x, x), plain.covariance(y, y));
+    if (same.covariance(x, x) < kLeastVariance * variance) return std::nullopt;
+  }
+  return same;
 }
 
 MadFit fit_once(const Moments& moments, std::size_t x_count,
@@ -83,7 +113,13 @@ MadFit fit_mad(const Moments& plain, std::size_t x_count, const MadSettings& set
   fit.iterations = 1;
   fit.converged = fit.model.precisions.empty();
   while (!fit.converged && fit.iterations < settings.most_iterations) {
-    MadFit next = fit_once(pass({&fit.model}), x_count, fit.lone_variables, !settings.textbook);
+    const auto fit_to = [&](const Moments& moments) {
+      return fit_once(moments, x_count, fit.lone_variables, !settings.textbook);
+    };
+    std::optional<Moments> same;
+    if (fit.iterations == 1 && !settings.textbook) same = identical_majority(plain, x_count, pass);
+    MadFit next = same ? fit_to(*same) : MadFit();
+    if (!same || next.canonical.rank() < fit.canonical.rank()) next = fit_to(pass({&fit.model}));
     if (next.canonical.rank() < fit.canonical.rank()) break;
     next.iterations = fit.iterations + 1;
     next.converged = has_settled(next.model, fit.model);

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/common/error.h"
-#include "core/common/parallel.h"
 
 namespace spt::change {
 namespace {
@@ -16,7 +15,10 @@ constexpr std::size_t kRowsWithoutWindow = 4096;
 constexpr std::size_t kRowsWorthApplying = 256;
 // The sums may have been this many times the centred result, at a cost of three digits.
 constexpr double kMostCancellation = 1024;
-constexpr std::size_t kBytesWorthAThread = std::size_t{1} << 20;
+// One core copies samples more slowly than a GPU sums them, and these keep up.
+constexpr unsigned kMostCopiers = 8;
+constexpr std::size_t kBytesWorthSharing = std::size_t{1} << 20;
+constexpr std::size_t kBytesPerTask = std::size_t{96} << 10;
 
 }  // namespace
 
@@ -60,15 +62,12 @@ void StreamingCca::update(std::size_t count, const double* x, const double* y,
 }
 
 void StreamingCca::write_rows(std::size_t count, const double* x, const double* y,
-                              const double* weights, double* rows) const {
-  constexpr std::size_t kRowsPerTask = 32;
+                              const double* weights, double* rows) {
   const std::size_t p = settings_.x_count;
   const std::size_t q = settings_.y_count;
   const std::size_t stride = layout_.stride();
-  const std::size_t threads = std::clamp<std::size_t>(
-      count * stride * sizeof(double) / kBytesWorthAThread, 1, settings_.threads);
-  parallel_for(divide_up(count, kRowsPerTask), threads, [&](std::size_t task, unsigned) {
-    for (std::size_t n = task * kRowsPerTask; n < std::min(count, (task + 1) * kRowsPerTask); ++n) {
+  const auto write = [&](std::size_t first, std::size_t end) {
+    for (std::size_t n = first; n < end; ++n) {
       double* row = rows + n * stride;
       const double weight = weights != nullptr ? weights[n] : 1;
       const bool counts =
@@ -77,7 +76,13 @@ void StreamingCca::write_rows(std::size_t count, const double* x, const double* 
       row[p + q] = 1;
       row[layout_.weight_column()] = counts ? weight : 0;
     }
-  });
+  };
+  const std::size_t bytes = count * stride * sizeof(double);
+  if (bytes < kBytesWorthSharing) return write(0, count);
+  if (!copiers_) copiers_.emplace(std::min(settings_.threads, kMostCopiers));
+  const std::size_t tasks = bytes / kBytesPerTask;
+  copiers_->run(static_cast<int>(tasks),
+                [&](int task) { write(count * task / tasks, count * (task + 1) / tasks); });
 }
 
 void StreamingCca::admit(std::size_t count, const double* x, const double* y,

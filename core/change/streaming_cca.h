@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "core/change/cca.h"
+#include "core/change/crew.h"
 #include "core/change/window.h"
 
 namespace spt::change {
@@ -56,7 +57,7 @@ class StreamingCca {
   };
 
   void write_rows(std::size_t count, const double* x, const double* y, const double* weights,
-                  double* rows) const;
+                  double* rows);
   void admit(std::size_t count, const double* x, const double* y, const double* weights);
   void apply_pending();
   void turn();
@@ -68,6 +69,7 @@ class StreamingCca {
   StreamSettings settings_;
   BankLayout layout_;
   std::unique_ptr<WindowBackend> backend_;
+  std::optional<Crew> copiers_;
   std::array<Bank, 2> banks_;
   std::size_t arriving_ = 0;  ///< The number of a bank.
   std::size_t stored_ = 0;    ///< Rows of that bank; as many of the other have left.

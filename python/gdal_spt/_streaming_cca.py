@@ -4,7 +4,7 @@ import operator
 import weakref
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from dataclasses import dataclass
-from typing import NoReturn, TypedDict
+from typing import NoReturn, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +15,7 @@ from ._errors import UsageError
 from ._library import declare, library
 from ._options import Device, to_flags
 
-Doubles = NDArray[np.float64]
+Doubles: TypeAlias = NDArray[np.float64]
 
 declare(
     {
