@@ -1,5 +1,7 @@
 #include "apps/change/fitting.h"
 
+#include <utility>
+
 #include "core/common/parallel.h"
 #include "cuda/gpu.h"
 #include "driver/guard.h"

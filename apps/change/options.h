@@ -1,6 +1,7 @@
 // The options of gdal_gpu_change.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,8 @@ struct ChangeOptions {
   static ChangeOptions parse_without_paths(const std::vector<std::string>& arguments);
 
   unsigned thread_count() const;
+  /// Each keeps both files open.
+  unsigned most_readers() const { return std::min(thread_count(), 64U); }
   /// Of the host.
   std::size_t working_bytes() const;
 };

@@ -37,7 +37,7 @@ PanelStore::PanelStore(ImagePair& images, const PanelGrid& grid, const ChangeOpt
                std::max<std::size_t>(kMostSumBytesAtOnce / sum_bytes, options.thread_count())),
       kMostPiecesAtOnce);
   readers_ = static_cast<unsigned>(
-      within(std::min(slots, host_bytes / 2 / layout.bytes()), options.thread_count()));
+      within(std::min(slots, host_bytes / 2 / layout.bytes()), options.most_readers()));
   panel_in_slot_.assign(slots, kNoPanel);
   backend_ = on_gpu ? cuda::make_gpu_pixels(layout, slots, readers_)
                     : change::make_cpu_pixels(layout, slots, options.thread_count());

@@ -46,7 +46,7 @@ class TileWriter {
       status = dataset_.RasterIO(GF_Write, window.left, window.top, window.width(), window.height(),
                                  cells, window.width(), window.height(), GDT_Float32, bands(),
                                  nullptr, sizeof(float), side_ * GSpacing{sizeof(float)},
-                                 static_cast<GSpacing>(area * sizeof(float)), nullptr);
+                                 GSpacing{sizeof(float)} * side_ * side_, nullptr);
     }
     trap.check(name_ + ": cannot write", status == CE_None);
   }
@@ -169,7 +169,7 @@ PixelCounts write_results(ImagePair& images, const PanelGrid& grid, const Fittin
   const std::size_t variates = fitting.variates();
   const std::size_t memory = options.working_bytes();
   const auto producers = static_cast<unsigned>(
-      std::clamp<std::size_t>(memory / 4 / grid.layout().bytes(), 1, options.thread_count()));
+      std::clamp<std::size_t>(memory / 4 / grid.layout().bytes(), 1, options.most_readers()));
 
   PixelCounts counts;
   ThreadRelay relay;

@@ -17,6 +17,7 @@ from pathlib import Path
 import gdal_spt
 import numpy as np
 from harness import Report, hardware, medians, run
+from numpy.typing import NDArray
 from osgeo import gdal
 
 P, Q, WINDOW = 256, 512, 2048
@@ -61,12 +62,16 @@ def window(options: argparse.Namespace, report: Report) -> None:
     report.add("window, 1024 a call and a solve", medians(measures(1024, "solve"), 1))
 
 
-def sampled(options: argparse.Namespace, report: Report) -> None:
+def streams(count: int) -> list[NDArray[np.float64]]:
     """Eight shared factors in noise, the strongest with a correlation of about 0.99."""
     random = np.random.default_rng(1)
-    factors = random.normal(size=(WINDOW + 5, 8)) * np.linspace(0.5, 0.15, 8)
-    x, y = (factors @ random.normal(size=(8, n)) for n in (P, Q))
-    x, y = x + random.normal(size=x.shape), y + random.normal(size=y.shape)
+    factors = random.normal(size=(count, 8)) * np.linspace(0.5, 0.15, 8)
+    return [factors @ random.normal(size=(8, n)) + random.normal(size=(count, n)) for n in (P, Q)]
+
+
+def sampled(options: argparse.Namespace, report: Report) -> None:
+    """`share` is the mean ratio of the first eight correlations to the exact ones."""
+    x, y = streams(WINDOW + 5)
     exact = np.empty(0)
     for count in None, 32, 128, 200:
         stream = gdal_spt.StreamingCCA(P, Q, WINDOW, sample=count, device="cpu")
@@ -80,6 +85,19 @@ def sampled(options: argparse.Namespace, report: Report) -> None:
         exact = found if count is None else exact
         figures = {"ms": 1000 * statistics.median(times), "first": found[0], "eighth": found[7]}
         report.add(f"solve, {count or 'all'} rows", figures | {"share": (found / exact).mean()})
+
+
+def drift(options: argparse.Namespace, report: Report) -> None:
+    """The greatest difference from statsmodels after a million updates, on the last device."""
+    from statsmodels.multivariate.cancorr import CanCorr
+
+    x, y = (values + 1000 for values in streams(10_000))
+    stream = gdal_spt.StreamingCCA(P, Q, WINDOW, device=options.devices[-1])
+    stream.update(1e6 * x[:WINDOW], y[:WINDOW])
+    for _ in range(100):
+        stream.update(x, y)
+    errors = np.abs(stream.correlations - CanCorr(y[-WINDOW:], x[-WINDOW:]).cancorr)
+    report.add("drift", {"error": float(errors.max())})
 
 
 def write_scene(source: Path, side: int, paths: dict[str, Path]) -> None:
@@ -138,7 +156,7 @@ def scenes(options: argparse.Namespace, report: Report) -> None:
 
 
 def main() -> None:
-    rows = {row.__name__: row for row in (window, sampled, scenes)}
+    rows = {row.__name__: row for row in (window, sampled, drift, scenes)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("rows", nargs="*", help=f"of {', '.join(rows)}. Default: all")

@@ -20,8 +20,10 @@ std::shared_ptr<std::uint8_t> pinned_memory(std::size_t bytes) {
   if (!memory) throw std::bad_alloc();
   madvise(memory.get(), bytes, MADV_HUGEPAGE);
   std::memset(memory.get(), 0, bytes);
+  const OnFirstGpu chosen;
   check(cudaHostRegister(memory.get(), bytes, cudaHostRegisterDefault), "pin host memory");
   return {static_cast<std::uint8_t*>(memory.release()), [](std::uint8_t* start) {
+            const OnFirstGpu again;
             cudaHostUnregister(start);
             std::free(start);
           }};
@@ -33,6 +35,7 @@ void DeviceMemory::reserve(std::size_t bytes) {
   if (bytes <= size_) return;
   memory_.reset();
   size_ = 0;
+  const OnFirstGpu chosen;
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes),
         cat("allocate ", divide_up<std::size_t>(bytes, 1 << 20), " MiB on the GPU"));
@@ -40,11 +43,20 @@ void DeviceMemory::reserve(std::size_t bytes) {
   size_ = bytes;
 }
 
+std::size_t DeviceMemory::free_bytes() {
+  const OnFirstGpu chosen;
+  std::size_t spare = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&spare, &total), "query the GPU's memory");
+  return spare;
+}
+
 Launcher::Launcher(std::size_t ring_bytes, bool time_kernels)
     : ring_bytes_(round_up<std::size_t>(ring_bytes, 64)),
       time_kernels_(time_kernels),
       ring_(pinned_memory(2 * ring_bytes_)),
       sent_{make_event(cudaEventDisableTiming), make_event(cudaEventDisableTiming)} {
+  const OnFirstGpu chosen;
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a CUDA stream");
   stream_.reset(stream);
@@ -56,6 +68,7 @@ Launcher::~Launcher() {
 }
 
 Launcher::Event Launcher::make_event(unsigned flags) {
+  const OnFirstGpu chosen;
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, flags), "create a CUDA event");
   return Event(event);
@@ -63,6 +76,7 @@ Launcher::Event Launcher::make_event(unsigned flags) {
 
 void Launcher::send() {
   if (filled_ == 0) return;
+  const OnFirstGpu chosen;
   check(cudaMemcpyAsync(target_, buffer(), filled_, cudaMemcpyHostToDevice, stream_.get()),
         "copy to the GPU");
   check(cudaEventRecord(sent_[current_].get(), stream_.get()), "copy to the GPU");
@@ -97,6 +111,7 @@ std::uint8_t* Launcher::room(std::size_t bytes) {
 
 void Launcher::zero(void* target, std::size_t bytes) {
   send();
+  const OnFirstGpu chosen;
   if (bytes > 0) check(cudaMemsetAsync(target, 0, bytes, stream_.get()), "clear GPU memory");
 }
 
@@ -114,11 +129,12 @@ void Launcher::end_kernel() {
 
 void Launcher::launch(const void* kernel, std::size_t threads, const void* arguments) {
   if (threads == 0) return;
+  const OnFirstGpu chosen;
   const dim3 blocks(static_cast<unsigned>(divide_up<std::size_t>(threads, kBlockThreads)));
   void* argument_list[] = {const_cast<void*>(arguments)};
   if (time_kernels_) {
-    cudaFuncAttributes
-        attributes{};  // Asking loads the kernel, which is no part of its running time.
+    // Asking loads the kernel, which is no part of its running time.
+    cudaFuncAttributes attributes{};
     check(cudaFuncGetAttributes(&attributes, kernel), "load a kernel");
   }
   begin_kernel();
@@ -129,6 +145,7 @@ void Launcher::launch(const void* kernel, std::size_t threads, const void* argum
 
 const std::uint8_t* Launcher::download(const void* source, std::size_t bytes) {
   send();
+  const OnFirstGpu chosen;
   std::uint8_t* landing = buffer();
   check(cudaMemcpyAsync(landing, source, bytes, cudaMemcpyDeviceToHost, stream_.get()),
         "copy from the GPU");

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "cuda/runtime/check.h"
+#include "cuda/runtime/first_gpu.h"
 
 namespace spt::cuda {
 
@@ -24,6 +25,8 @@ class DeviceMemory {
   /// are lost.
   void reserve(std::size_t bytes);
   std::size_t size() const { return size_; }
+  /// What the GPU has left.
+  static std::size_t free_bytes();
 
   template <typename T>
   T* as(std::size_t offset = 0) const {
@@ -37,7 +40,10 @@ class DeviceMemory {
 
  private:
   struct Free {
-    void operator()(std::uint8_t* memory) const { cudaFree(memory); }
+    void operator()(std::uint8_t* memory) const {
+      const OnFirstGpu chosen;
+      cudaFree(memory);
+    }
   };
   std::unique_ptr<std::uint8_t, Free> memory_;
   std::size_t size_ = 0;
@@ -68,6 +74,7 @@ class Launcher {
   /// Runs a library's routine, such as one of CUB's, that takes a stream and returns a status.
   template <typename Routine>
   void call_library(std::string_view action, Routine routine) {
+    const OnFirstGpu chosen;
     begin_kernel();
     check(routine(stream_.get()), action);
     end_kernel();

@@ -5,10 +5,12 @@ not it finds the plugin.
 """
 
 from ._burn import burn
+from ._change import ChangeOptions, change
 from ._errors import DeviceError, Error, FileError, SptWarning, UsageError
 from ._library import library
 from ._merge import merge
 from ._options import BurnOptions, MergeOptions
+from ._streaming_cca import CCASolution, StreamingCCA
 from ._tiles import burn_tiles
 from ._transform import transform
 
@@ -16,14 +18,18 @@ __version__: str = library.SPTVersion().decode()
 
 __all__ = [
     "BurnOptions",
+    "CCASolution",
+    "ChangeOptions",
     "DeviceError",
     "Error",
     "FileError",
     "MergeOptions",
     "SptWarning",
+    "StreamingCCA",
     "UsageError",
     "burn",
     "burn_tiles",
+    "change",
     "merge",
     "transform",
 ]
