@@ -43,6 +43,14 @@ void DeviceMemory::reserve(std::size_t bytes) {
   size_ = bytes;
 }
 
+std::size_t DeviceMemory::free_bytes() {
+  const OnFirstGpu chosen;
+  std::size_t spare = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&spare, &total), "query the GPU's memory");
+  return spare;
+}
+
 Launcher::Launcher(std::size_t ring_bytes, bool time_kernels)
     : ring_bytes_(round_up<std::size_t>(ring_bytes, 64)),
       time_kernels_(time_kernels),

@@ -25,6 +25,8 @@ class DeviceMemory {
   /// are lost.
   void reserve(std::size_t bytes);
   std::size_t size() const { return size_; }
+  /// What the GPU has left.
+  static std::size_t free_bytes();
 
   template <typename T>
   T* as(std::size_t offset = 0) const {
