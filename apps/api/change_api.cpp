@@ -2,7 +2,7 @@
 #include <mutex>
 
 #include "apps/api/boundary.h"
-#include "apps/api/gdal_spt_change.h"
+#include "apps/api/gdal_spt.h"
 #include "apps/change/change.h"
 #include "apps/change/stream.h"
 #include "driver/vsi_storage.h"

@@ -1,6 +1,6 @@
 // The C API's fill.
 #include "apps/api/boundary.h"
-#include "apps/api/gdal_spt_fill.h"
+#include "apps/api/gdal_spt.h"
 #include "apps/fill/fill.h"
 #include "core/format/members.h"
 #include "driver/vsi_storage.h"

@@ -1,4 +1,4 @@
-#include <gdal_spt_change.h>
+#include <gdal_spt.h>
 
 #include <array>
 #include <cmath>

@@ -1,5 +1,5 @@
 // The C API's fill.
-#include <gdal_spt_fill.h>
+#include <gdal_spt.h>
 
 #include <algorithm>
 
