@@ -7,6 +7,7 @@ add_library(spt_apps STATIC
   common/proj_string.cpp
   common/raster_output.cpp
   common/raster_types.cpp
+  common/resources.cpp
   common/staged_file.cpp
   common/stretch.cpp
   common/tool.cpp
@@ -16,11 +17,10 @@ target_link_libraries(spt_apps PUBLIC spt_burn spt_driver spt::proj)
 
 # A tool is a library function and a thin main.
 function(spt_add_tool name folder)
-  set(sources "${PROJECT_SOURCE_DIR}/apps/${folder}")
-  list(TRANSFORM ARGN PREPEND "${sources}/")
+  list(TRANSFORM ARGN PREPEND "${folder}/")
   add_library(spt_${folder}_tool STATIC ${ARGN})
   target_link_libraries(spt_${folder}_tool PUBLIC spt_apps)
-  add_executable(${name} "${sources}/main.cpp")
+  add_executable(${name} ${folder}/main.cpp)
   target_link_libraries(${name} PRIVATE spt_${folder}_tool)
   spt_install_tool(${name})
 endfunction()
@@ -46,6 +46,31 @@ spt_add_tool(gdal_gpu_burn burn
   wkb_reader.cpp)
 target_link_libraries(spt_burn_tool PUBLIC spt_cuda)
 
+spt_add_tool(gdal_gpu_fill fill
+  band_reader.cpp
+  cell_aspects.cpp
+  fill.cpp
+  from_raster.cpp
+  from_vectors.cpp
+  options.cpp
+  solvers.cpp
+  surface_writer.cpp
+  vector_samples.cpp)
+target_link_libraries(spt_fill_tool PUBLIC spt_burn_tool spt_fill_cuda)
+
+spt_add_tool(gdal_gpu_change change
+  change.cpp
+  fitting.cpp
+  grid_check.cpp
+  image_pair.cpp
+  options.cpp
+  panel_grid.cpp
+  panel_store.cpp
+  report.cpp
+  result_writer.cpp
+  stream.cpp)
+target_link_libraries(spt_change_tool PUBLIC spt_change_cuda)
+
 spt_add_tool(gdal_spt_merge merge input_reader.cpp layer_union.cpp merge.cpp options.cpp)
 spt_add_tool(spt_make_benchmark make_benchmark county.cpp make_benchmark.cpp)
 
@@ -53,11 +78,16 @@ spt_add_tool(spt_make_benchmark make_benchmark county.cpp make_benchmark.cpp)
 add_library(gdal_spt SHARED
   api/boundary.cpp
   api/burn_api.cpp
+  api/change_api.cpp
+  api/endpoints.cpp
+  api/fill_api.cpp
   api/merge_api.cpp
   api/transform_api.cpp
   transform/array_transformer.cpp
   "${PROJECT_SOURCE_DIR}/python/native/table.cpp")
-target_link_libraries(gdal_spt PRIVATE spt_burn_tool spt_merge_tool PUBLIC GDAL::GDAL)
+target_link_libraries(gdal_spt
+  PRIVATE spt_burn_tool spt_change_tool spt_fill_tool spt_merge_tool
+  PUBLIC GDAL::GDAL)
 target_include_directories(gdal_spt INTERFACE
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/api>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
@@ -73,6 +103,3 @@ if(SPT_GDAL_COMMAND AND GDAL_VERSION VERSION_GREATER_EQUAL 3.11)
   target_link_libraries(gdal_GPUBurn PRIVATE gdal_spt)
   spt_link_plugin_to_library(gdal_GPUBurn)
 endif()
-
-add_subdirectory(change)
-add_subdirectory(fill)

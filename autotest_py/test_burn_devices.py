@@ -26,7 +26,7 @@ def test_gpu_without_one_is_an_error(nation, no_gpu):
 
 def test_auto_without_a_gpu_says_so_and_finishes(nation, no_gpu):
     ours = burn(nation, "-threads 1 -merge length -tr 0.01 0.01", "auto", env=ALWAYS_START)
-    assert "the CPU did the work" in ours.messages
+    assert "the CPU does the work" in ours.messages
     assert_same_cells(ours.cells, burn(nation, "-merge length -tr 0.01 0.01").cells)
 
 
@@ -93,5 +93,5 @@ def test_a_kernel_cannot_run(gpu, long_job):
     assert "GPU cannot be used" in message
     assert not list(Path().iterdir())
     ours = burn(long_job(), "-merge count -threads 1", "auto", env=env)
-    assert "the CPU did the work" in ours.messages
+    assert "the CPU does the work" in ours.messages
     assert_same_cells(ours.cells, burn(long_job(), "-merge count").cells)

@@ -68,7 +68,10 @@ def test_the_plugins_work_there_and_the_driver_has_no_cuda(prefix, sample):
         assert_same_cells(read_raster("out.tif").cells, burn(sample).cells)
 
 
-@pytest.mark.parametrize("tool", ["gdal_gpu_burn", "gdal_spt_merge", "spt_make_benchmark"])
+@pytest.mark.parametrize(
+    "tool",
+    ["gdal_gpu_burn", "gdal_gpu_change", "gdal_gpu_fill", "gdal_spt_merge", "spt_make_benchmark"],
+)
 def test_the_manual_page_has_every_flag(prefix, tool):
     page = (prefix / f"share/man/man1/{tool}.1").read_text().replace("\\-", "-")
     flags = re.findall(r"^  (-\S+)", run(tool, "--help").stdout, re.M)

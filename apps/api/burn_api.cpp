@@ -1,12 +1,10 @@
 // The C API's burns, whole and in windows.
 #include <mutex>
 
-#include "apps/api/boundary.h"
+#include "apps/api/endpoints.h"
 #include "apps/burn/burn_job.h"
 #include "apps/common/error_trap.h"
-#include "apps/common/vector_input.h"
 #include "core/format/checksum.h"
-#include "driver/vsi_storage.h"
 
 struct SPTBurnOptions {
   spt::apps::BurnOptions parsed;
@@ -28,36 +26,8 @@ using apps::BurnOptions;
 
 BurnOptions with_source(const SPTBurnOptions* given, const char* path, GDALDatasetH dataset) {
   BurnOptions options = required(given, "options").parsed;
-  options.open_source = GDALDataset::FromHandle(dataset);
-  if (dataset != nullptr) {
-    options.source = name_of(*options.open_source);
-    if (!options.open_options.empty())
-      throw UsageError(options.source, " is open already, so -oo cannot apply to it");
-  } else {
-    options.source = &required(path, "source");
-    // A mapped file that is cut short raises SIGBUS, and a library may not take over that signal.
-    if (format::has_spt_extension(options.source)) options.open_options.emplace_back("MMAP=NO");
-  }
+  set_source(options, path, dataset);
   return options;
-}
-
-bool names_memory(const std::string& format) {
-  return same_name(format, "MEM") || same_name(format, "Memory");
-}
-
-std::string output_path(const char* given) {
-  std::string path = given != nullptr ? given : "";
-  if (path.starts_with("/vsistdout"))
-    throw UsageError(path, " cannot be opened afterwards. Burn into /vsimem/, and copy that");
-  return path;
-}
-
-// Another thread may change the working folder before the output is opened again. A name with a
-// colon may be a subdataset's, such as GPKG:file:table.
-std::string location_of(const std::string& path) {
-  const bool is_subdataset =
-      path.find(':') != std::string::npos && !apps::exists(path) && apps::raster_exists(path);
-  return path.empty() || is_subdataset ? path : driver::anchored(path);
 }
 
 void set_output(BurnOptions& options, const char* path, GDALDatasetH dataset) {
@@ -70,19 +40,9 @@ void set_output(BurnOptions& options, const char* path, GDALDatasetH dataset) {
     options.check();
     return;
   }
-  if (names_memory(options.format)) {
-    options.format.clear();
-  } else {
-    options.output = output_path(path);
-  }
+  options.output = output_path(path, options.format);
   if (options.output.empty() && (options.update || !options.format.empty()))
     throw UsageError(options.update ? "-update" : "-of", " needs an output");
-}
-
-GDALDatasetH hand_over(apps::BurnResult result, const std::string& path, bool timing,
-                       Reporter& reporter) {
-  reporter.notify(!timing)(result.as_json());
-  return result.in_memory ? result.in_memory.release() : open_result(path, GDAL_OF_RASTER);
 }
 
 // From the pixels of the job's raster to those of its full grid.
@@ -122,10 +82,9 @@ GDALDatasetH SPTBurn(const char* output, GDALDatasetH output_dataset, const char
     const std::string location = location_of(chosen.output);
     apps::BurnResult result =
         apps::burn_vectors(chosen, reporter.progress(), reporter.notify(chosen.quiet));
-    if (output_dataset == nullptr)
-      return hand_over(std::move(result), location, chosen.timing, reporter);
     reporter.notify(!chosen.timing)(result.as_json());
-    return output_dataset;
+    return output_dataset != nullptr ? output_dataset
+                                     : hand_over(std::move(result.in_memory), location);
   });
 }
 
@@ -179,8 +138,10 @@ GDALDatasetH SPTBurnJobRun(SPTBurnJob* job, const char* output, int x_offset, in
     const std::lock_guard lock(required(job, "job").turn);
     const std::string path = job->in_memory ? "" : location_of(output_path(output));
     Reporter reporter(progress, progress_data);
-    return hand_over(job->plan->run(window_of(*job->plan, x_offset, y_offset, width, height), path,
-                                    reporter.progress(), reporter.notify(job->quiet)),
-                     path, job->timing, reporter);
+    apps::BurnResult result =
+        job->plan->run(window_of(*job->plan, x_offset, y_offset, width, height), path,
+                       reporter.progress(), reporter.notify(job->quiet));
+    reporter.notify(!job->timing)(result.as_json());
+    return hand_over(std::move(result.in_memory), path);
   });
 }

@@ -1,11 +1,9 @@
 // The C API's change detection, and its engine for plain arrays.
 #include <mutex>
 
-#include "apps/api/boundary.h"
-#include "apps/api/gdal_spt.h"
+#include "apps/api/endpoints.h"
 #include "apps/change/change.h"
 #include "apps/change/stream.h"
-#include "driver/vsi_storage.h"
 
 struct SPTChangeOptions {
   spt::apps::ChangeOptions parsed;
@@ -22,18 +20,6 @@ namespace {
 apps::ImageSource image_source(const char* path, GDALDatasetH handle, std::string_view parameter) {
   GDALDataset* dataset = GDALDataset::FromHandle(handle);
   return {dataset != nullptr ? name_of(*dataset) : &required(path, parameter), dataset};
-}
-
-void set_change_output(apps::ChangeOptions& options, const char* path) {
-  if (same_name(options.format, "MEM") || same_name(options.format, "Memory")) {
-    options.format.clear();
-    return;
-  }
-  options.output = path != nullptr ? path : "";
-  if (options.output.starts_with("/vsistdout"))
-    throw UsageError(options.output, " cannot be opened afterwards. Use /vsimem/, and copy that");
-  if (options.output.empty() && options.normalized.empty() && !options.format.empty())
-    throw UsageError("-of needs an output");
 }
 
 template <typename Result, typename Work>
@@ -81,14 +67,15 @@ GDALDatasetH SPTChange(const char* output, const char* before, GDALDatasetH befo
     apps::ChangeOptions chosen = required(options, "options").parsed;
     chosen.before = image_source(before, before_dataset, "before");
     chosen.after = image_source(after, after_dataset, "after");
-    set_change_output(chosen, output);
-    const std::string location = chosen.output.empty() ? "" : driver::anchored(chosen.output);
+    chosen.output = output_path(output, chosen.format);
+    if (chosen.output.empty() && chosen.normalized.empty() && !chosen.format.empty())
+      throw UsageError("-of needs an output");
+    const std::string location = location_of(chosen.output);
     Reporter reporter(progress, progress_data);
     apps::ChangeResult result =
         apps::detect_change(chosen, reporter.progress(), reporter.notify(chosen.quiet));
     reporter.notify(!chosen.timing)(result.timing);
-    GDALDatasetH raster =
-        result.in_memory ? result.in_memory.release() : open_result(location, GDAL_OF_RASTER);
+    GDALDatasetH raster = hand_over(std::move(result.in_memory), location);
     if (report != nullptr) *report = CPLStrdup(result.report.c_str());
     return raster;
   });

@@ -1,18 +1,16 @@
 #include "apps/burn/burn.h"
 
-#include <cmath>
-
 #include "apps/burn/burn_job.h"
+#include "core/common/stopwatch.h"
 
 namespace spt::apps {
 
 std::string BurnResult::as_json() const {
-  const auto rounded = [](double time) { return std::round(time * 1e6) / 1e6; };
   const StageTimes& s = seconds;
-  return cat(R"({"startup": )", rounded(s.startup), R"(, "read": )", rounded(s.read),
-             R"(, "load": )", rounded(s.load), R"(, "convert_and_render": )",
-             rounded(s.convert_and_render), R"(, "transfer": )", rounded(s.transfer),
-             R"(, "write": )", rounded(s.write), R"(, "total": )", rounded(s.total),
+  return cat(R"({"startup": )", to_microsecond(s.startup), R"(, "read": )", to_microsecond(s.read),
+             R"(, "load": )", to_microsecond(s.load), R"(, "convert_and_render": )",
+             to_microsecond(s.convert_and_render), R"(, "transfer": )", to_microsecond(s.transfer),
+             R"(, "write": )", to_microsecond(s.write), R"(, "total": )", to_microsecond(s.total),
              R"(, "device": ")", device, R"(", "transform": ")", transform, R"(", "threads": )",
              threads, R"(, "points": )", points, R"(, "blocks": )", blocks, R"(, "tiles": )", tiles,
              '}');

@@ -2,6 +2,7 @@
 
 #include "apps/burn/diagnosis.h"
 #include "apps/burn/inversion.h"
+#include "apps/common/resources.h"
 #include "apps/common/vector_input.h"
 #include "core/common/stopwatch.h"
 #include "driver/schema_conversion.h"
@@ -77,11 +78,8 @@ BurnJob::BurnJob(BurnOptions options, Use use, const Progress& progress, const N
 void BurnJob::check_output(const std::string& path, bool exists) const {
   std::vector<std::string> inputs = source_.files();
   if (!options_.like.empty()) inputs.push_back(options_.like);
-  for (const std::string& input : inputs) {
-    // A GeoPackage that the caller has opened may hold both the features and the raster.
-    if (!path.empty() && options_.open_output == nullptr && same_file(input, path))
-      throw UsageError(path, ": the output is also an input. Choose another name");
-  }
+  // A GeoPackage that the caller has opened may hold both the features and the raster.
+  if (options_.open_output == nullptr) refuse_output_among(inputs, path);
   if (options_.update && !exists)
     throw UsageError(path, ": there is no such raster to update. Leave out -update");
   if (exists && !compatible_ && !updating_ && !options_.overwrite)
@@ -94,8 +92,7 @@ void BurnJob::check_output(const std::string& path, bool exists) const {
 
 void BurnJob::check_window_output(const std::string& path) const {
   check_output(path, false);
-  if (!options_.overwrite && raster_exists(path))
-    throw UsageError(path, " exists. Add -overwrite to replace it");
+  if (!options_.overwrite) refuse_existing_output(path);
   if (&find_raster_driver(options_.format, path) != raster_.driver)
     throw UsageError(path, ": the job was planned for a GeoTIFF. Name another format with -of");
 }
@@ -166,8 +163,7 @@ BurnResult BurnJob::draw(TileWork& work, RasterOutput& output, const Progress& p
   result.seconds.startup = watch.seconds();
   const TileReport tiles =
       explaining_gpu_failure([&] { return burn_tiles(burner, work, output, progress); });
-  if (!burner.gpu_failure().empty())
-    notify(cat("The GPU is not used (", burner.gpu_failure(), "), so the CPU did the work."));
+  if (!burner.gpu_failure().empty()) notify(gpu_unused_notice(burner.gpu_failure()));
   diagnose({.options = options_,
             .placement = placement_,
             .source_crs = layers_.front().crs.get(),

@@ -1,4 +1,3 @@
-#include <cstdio>
 #include <cstdlib>
 
 #include "apps/burn/burn.h"
@@ -20,22 +19,14 @@ void run(const std::vector<std::string>& arguments) {
   register_drivers();
   const double registered = watch.seconds();
 
-  // Standard output may be spoken for, by the JSON or by the raster itself.
-  const bool stdout_is_free = !options.timing && !options.output.starts_with("/vsistdout");
-  const Notify notify = [&](const std::string& notice) {
-    if (!options.quiet) std::fputs((notice + '\n').c_str(), stderr);
-  };
-  BurnResult result =
-      burn_vectors(options, terminal_progress(!options.quiet && stdout_is_free), notify);
+  const Console console(options.quiet, options.timing, {options.output});
+  BurnResult result = burn_vectors(options, console.progress(), console.notify());
   result.seconds.startup += registered;
   result.seconds.total += registered;
-  if (!options.quiet) {
-    const std::string line =
-        cat(options.output, ": burned ", counted(result.points, "point"), " into ", result.width,
-            " x ", result.height, " pixels in ", result.crs, " on the ", result.devices, '\n');
-    std::fputs(line.c_str(), stdout_is_free ? stdout : stderr);
-  }
-  if (options.timing) std::fputs((result.as_json() + '\n').c_str(), stdout);
+  console.finish(
+      cat(options.output, ": burned ", counted(result.points, "point"), " into ", result.width,
+          " x ", result.height, " pixels in ", result.crs, " on the ", result.devices),
+      result.as_json());
 }
 
 }  // namespace

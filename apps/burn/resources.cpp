@@ -1,11 +1,11 @@
 #include "apps/burn/resources.h"
 
 #include <cpl_conv.h>
-#include <cpl_vsi.h>
 
 #include <filesystem>
 
 #include "apps/common/command_line.h"
+#include "apps/common/resources.h"
 #include "apps/common/vector_input.h"
 #include "core/common/parallel.h"
 #include "cuda/gpu.h"
@@ -13,34 +13,15 @@
 namespace spt::apps {
 namespace {
 
-constexpr std::size_t kDefaultMemory = std::size_t{2048} << 20;
-
 // Each mapping and unmapping takes a lock of the whole process and interrupts every other core.
 constexpr unsigned kMostThreadsThatMap = 4;
 
-// What starting and stopping CUDA adds to a process; see docs/performance.md.
-constexpr double kGpuStartSeconds = 0.4;
-// Of that, what a later burn in the same process pays for its streams and pinned buffers: 0.03 s.
-constexpr double kWarmShare = 0.1;
 // No core that we have measured decodes, projects and draws a point faster.
 constexpr double kLeastSecondsPerPoint = 9e-9;
 
-double configured(const char* key, double fallback) {
-  const char* text = CPLGetConfigOption(key, nullptr);
-  if (text == nullptr) return fallback;
-  const std::optional<double> value = parse_number(text);
-  if (!value || !(*value >= 0 && *value < 0x1p50))
-    throw UsageError(key, " must be a number that is not negative, not '", text, "'");
-  return *value;
-}
-
 void configure(const char* key, std::size_t least, std::size_t& size) {
-  size = std::max(least, static_cast<std::size_t>(configured(key, static_cast<double>(size))));
-}
-
-bool is_worth_a_gpu(double cpu_seconds) {
-  const double share = cuda::is_started() ? kWarmShare : 1;
-  return cpu_seconds >= share * configured("SPT_GPU_START_SECONDS", kGpuStartSeconds);
+  size =
+      std::max(least, static_cast<std::size_t>(configured_number(key, static_cast<double>(size))));
 }
 
 }  // namespace
@@ -53,12 +34,8 @@ Resources Resources::of(const BurnOptions& options) {
       explaining_gpu_failure([&] { return started.get(); });
   }
   Resources out;
-  out.threads = options.threads > 0 ? options.threads : available_cores();
-  std::size_t memory = options.working_megabytes << 20;
-  if (memory == 0) {
-    const auto installed = static_cast<std::size_t>(CPLGetUsablePhysicalRAM());
-    memory = installed > 0 ? std::min(kDefaultMemory, installed / 4) : kDefaultMemory;
-  }
+  out.threads = thread_count(options.threads);
+  const std::size_t memory = working_bytes(options.working_megabytes);
   // Half for the tile. Each thread's share of the rest goes to its section and its marks.
   out.tile_bytes = memory / 2;
   const std::size_t share = memory / 2 / out.threads;
@@ -72,7 +49,7 @@ Resources Resources::of(const BurnOptions& options) {
   tuning.map_sections = same_name(mapping, "AUTO") ? out.threads <= kMostThreadsThatMap
                                                    : CPLTestBool(mapping.c_str());
   tuning.preview_threads = static_cast<unsigned>(
-      std::min(configured("SPT_PREVIEW_THREADS", (out.threads + 1) >> 1), 1e6));
+      std::min(configured_number("SPT_PREVIEW_THREADS", (out.threads + 1) >> 1), 1e6));
   configure("SPT_SECTION_BYTES", 0, tuning.section_bytes);
   configure("SPT_MARKS", 0, tuning.marks);
 

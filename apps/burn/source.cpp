@@ -73,10 +73,7 @@ void Source::borrow(GDALDataset& dataset) {
 
 std::vector<std::string> Source::files() const {
   std::vector<std::string> files = {options_.source};
-  for (const Opened& opened : datasets_) {
-    const CPLStringList list(opened.dataset->GetFileList());
-    files.insert(files.end(), list.List(), list.List() + list.size());
-  }
+  for (const Opened& opened : datasets_) add_files_of(*opened.dataset, files);
   return files;
 }
 

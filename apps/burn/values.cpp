@@ -28,16 +28,6 @@ std::string spare_value(GDALDataType type) {
   return cell.kind == burn::CellKind::signed_integer ? cat('-', cell.sign_bit()) : cat(cell.mask());
 }
 
-std::optional<double> nodata_of(GDALRasterBand& band) {
-  int present = FALSE;
-  const GDALDataType type = band.GetRasterDataType();
-  const double value = type == GDT_Int64 ? static_cast<double>(band.GetNoDataValueAsInt64(&present))
-                       : type == GDT_UInt64
-                           ? static_cast<double>(band.GetNoDataValueAsUInt64(&present))
-                           : band.GetNoDataValue(&present);
-  return present != 0 ? std::optional(value) : std::nullopt;
-}
-
 }  // namespace
 
 ValuePlan::ValuePlan(const BurnOptions& options, bool compatible,

@@ -21,20 +21,17 @@ bool is_one_place(const std::string& a, const std::string& b) {
 void check_output_names(const ChangeOptions& options, const ImagePair& images) {
   std::vector<std::string> inputs;
   for (const Image* image : {&images.before(), &images.after()}) {
-    const CPLStringList files(image->dataset().GetFileList());
-    inputs.insert(inputs.end(), files.List(), files.List() + files.size());
+    add_files_of(image->dataset(), inputs);
     inputs.push_back(image->name());
   }
   std::vector<std::string> outputs;
   for (const std::string& path : {options.output, options.normalized, options.report}) {
     if (path.empty()) continue;
     const auto is_path = [&](const std::string& other) { return is_one_place(path, other); };
-    if (std::ranges::any_of(inputs, is_path))
-      throw UsageError(path, ": the output is also an input. Choose another name");
+    refuse_output_among(inputs, path);
     if (std::ranges::any_of(outputs, is_path))
       throw UsageError(path, " is named for two outputs. Give each its own name");
-    if (!options.overwrite && raster_exists(path))
-      throw UsageError(path, " exists. Add -overwrite to replace it");
+    if (!options.overwrite) refuse_existing_output(path);
     outputs.push_back(path);
   }
 }
@@ -74,12 +71,6 @@ std::vector<std::string> band_names_of(const Image& image) {
     names.push_back(name.empty() ? cat("band_", number) : name);
   }
   return names;
-}
-
-// A swath may be placed by control points, and not by a geotransform.
-void copy_control_points(GDALDataset& from, GDALDataset& to) {
-  if (from.GetGCPCount() > 0 && from.GetSpatialRef() == nullptr)
-    to.SetGCPs(from.GetGCPCount(), from.GetGCPs(), from.GetGCPSpatialRef());
 }
 
 void write_text(const StagedFile& file, const std::string& name, const std::string& text) {
@@ -158,14 +149,14 @@ ChangeResult detect_change(const ChangeOptions& options, const Progress& progres
   if (report) report->publish();
   progress(1);
 
-  const auto rounded = [](double number) { return std::round(number * 1e6) / 1e6; };
   const double total = watch.seconds();
   result.summary = summary_of(options, fitting, counts);
-  result.timing = cat(R"({"open": )", rounded(opened), R"(, "fit": )", rounded(fitted - opened),
-                      R"(, "write": )", rounded(total - fitted), R"(, "total": )", rounded(total),
-                      R"(, "device": ")", fitting.gpu.empty() ? "cpu" : "gpu", R"(", "threads": )",
-                      options.thread_count(), R"(, "iterations": )", fitting.most_iterations(),
-                      R"(, "reads": )", rounded(fitting.panel_reads + 1), '}');
+  result.timing =
+      cat(R"({"open": )", to_microsecond(opened), R"(, "fit": )", to_microsecond(fitted - opened),
+          R"(, "write": )", to_microsecond(total - fitted), R"(, "total": )", to_microsecond(total),
+          R"(, "device": ")", fitting.gpu.empty() ? "cpu" : "gpu", R"(", "threads": )",
+          options.thread_count(), R"(, "iterations": )", fitting.most_iterations(),
+          R"(, "reads": )", std::round(fitting.panel_reads * 1000 + 1000) / 1000, '}');
   return result;
 }
 

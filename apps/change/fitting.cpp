@@ -138,8 +138,7 @@ bool repays_a_gpu(const ImagePair& images, const ChangeOptions& options) {
   const double seconds = passes * images.place().width * images.place().height *
                          (kSecondsPerPixel + kSecondsPerSquaredBand * bands * bands) /
                          std::min(options.thread_count(), available_cores());
-  const double start_seconds = CPLAtof(CPLGetConfigOption("SPT_GPU_START_SECONDS", "0.4"));
-  return seconds >= start_seconds * (cuda::is_started() ? 0.1 : 1);
+  return is_worth_a_gpu(seconds);
 }
 
 void remark_on(const Fitting& fitting, const ImagePair& images, const ChangeOptions& options,
@@ -208,7 +207,7 @@ Fitting fit_windows(ImagePair& images, const PanelGrid& grid, const ChangeOption
     try {
       fitting = on_gpu();
     } catch (const DeviceError& error) {
-      notify(cat("The GPU is not used (", error.what(), "), so the CPU does the work."));
+      notify(gpu_unused_notice(error.what()));
     }
   }
   if (!fitting) fitting = WindowFitter(images, grid, options, false).run(progress);

@@ -5,6 +5,7 @@
 #include "apps/change/grid_check.h"
 #include "apps/common/error_trap.h"
 #include "apps/common/own_thread.h"
+#include "apps/common/raster_types.h"
 #include "apps/common/vector_input.h"
 #include "core/change/chi_square.h"
 
@@ -13,22 +14,6 @@ namespace {
 
 // In the order of change::PixelType.
 constexpr std::array kPanelTypes = {GDT_Byte, GDT_UInt16, GDT_Int16, GDT_Float32, GDT_Float64};
-
-// As the band's pixels read when they hold it.
-double nodata_of(GDALRasterBand& band) {
-  const GDALDataType type = band.GetRasterDataType();
-  int present = 0;
-  double value = type == GDT_Int64    ? static_cast<double>(band.GetNoDataValueAsInt64(&present))
-                 : type == GDT_UInt64 ? static_cast<double>(band.GetNoDataValueAsUInt64(&present))
-                                      : band.GetNoDataValue(&present);
-  if (present == 0) return NAN;
-  if (GDALDataTypeIsFloating(type) != 0) {
-    std::array<std::uint8_t, sizeof value> stored{};
-    GDALCopyWords(&value, GDT_Float64, 0, stored.data(), type, 0, 1);
-    GDALCopyWords(stored.data(), type, 0, &value, GDT_Float64, 0, 1);
-  }
-  return value;
-}
 
 template <typename Value>
 void clear_where_missing(Value* values, std::size_t count, double nodata, std::uint8_t bit,
@@ -79,7 +64,7 @@ Image::Image(const ImageSource& source, std::mutex& caller_turn)
     type_ = bands_.empty() ? type : GDALDataTypeUnion(type_, type);
     if (bands_.empty()) band.GetBlockSize(&block_width_, &block_height_);
     bands_.push_back(number);
-    nodata_.push_back(nodata_of(band));
+    nodata_.push_back(stored_nodata_of(band).value_or(NAN));
   }
   if (bands_.empty()) {
     throw UsageError(name_, " has no bands to compare",

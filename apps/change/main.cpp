@@ -1,4 +1,3 @@
-#include <cstdio>
 #include <cstdlib>
 
 #include "apps/change/change.h"
@@ -15,16 +14,10 @@ void run(const std::vector<std::string>& arguments) {
   if (options.device == Device::gpu) cuda::start();
   register_drivers();
 
-  bool stdout_is_free = !options.timing;
-  for (const std::string& path : {options.output, options.report, options.normalized})
-    stdout_is_free = stdout_is_free && !path.starts_with("/vsistdout") && path != "/dev/stdout";
-  const Notify notify = [&](const std::string& notice) {
-    if (!options.quiet) std::fputs((notice + '\n').c_str(), stderr);
-  };
-  const ChangeResult result =
-      detect_change(options, terminal_progress(!options.quiet && stdout_is_free), notify);
-  if (!options.quiet) std::fputs((result.summary + '\n').c_str(), stdout_is_free ? stdout : stderr);
-  if (options.timing) std::fputs((result.timing + '\n').c_str(), stdout);
+  const Console console(options.quiet, options.timing,
+                        {options.output, options.report, options.normalized});
+  const ChangeResult result = detect_change(options, console.progress(), console.notify());
+  console.finish(result.summary, result.timing);
 }
 
 }  // namespace

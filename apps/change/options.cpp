@@ -1,10 +1,6 @@
 #include "apps/change/options.h"
 
-#include <cpl_vsi.h>
-
 #include <climits>
-
-#include "core/common/parallel.h"
 
 namespace spt::apps {
 namespace {
@@ -75,17 +71,6 @@ ChangeOptions ChangeOptions::parse_without_paths(const std::vector<std::string>&
   ChangeOptions options;
   parse_only_flags(flags_for(options), arguments);
   return options;
-}
-
-unsigned ChangeOptions::thread_count() const {
-  return threads > 0 ? threads : available_cores();
-}
-
-std::size_t ChangeOptions::working_bytes() const {
-  constexpr std::size_t kDefault = std::size_t{2048} << 20;
-  if (working_megabytes > 0) return working_megabytes << 20;
-  const auto installed = static_cast<std::size_t>(CPLGetUsablePhysicalRAM());
-  return installed > 0 ? std::min(kDefault, installed / 4) : kDefault;
 }
 
 std::string change_help() {

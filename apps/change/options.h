@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "apps/common/device.h"
+#include "apps/common/resources.h"
 #include "core/change/mad.h"
 
 class GDALDataset;
@@ -41,11 +42,11 @@ struct ChangeOptions {
   static ChangeOptions parse(const std::vector<std::string>& arguments);
   static ChangeOptions parse_without_paths(const std::vector<std::string>& arguments);
 
-  unsigned thread_count() const;
+  unsigned thread_count() const { return apps::thread_count(threads); }
   /// Each keeps both files open.
   unsigned most_readers() const { return std::min(thread_count(), 64U); }
   /// Of the host.
-  std::size_t working_bytes() const;
+  std::size_t working_bytes() const { return apps::working_bytes(working_megabytes); }
 };
 
 std::string change_help();

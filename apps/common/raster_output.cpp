@@ -154,6 +154,22 @@ bool raster_exists(const std::string& path) {
          GDALDatasetUniquePtr(GDALDataset::Open(path.c_str(), GDAL_OF_RASTER)) != nullptr;
 }
 
+void refuse_output_among(const std::vector<std::string>& inputs, const std::string& path) {
+  const auto is_output = [&](const std::string& input) { return same_file(input, path); };
+  if (!path.empty() && std::ranges::any_of(inputs, is_output))
+    throw UsageError(path, ": the output is also an input. Choose another name");
+}
+
+void refuse_existing_output(const std::string& path) {
+  if (!path.empty() && raster_exists(path))
+    throw UsageError(path, " exists. Add -overwrite to replace it");
+}
+
+void copy_control_points(GDALDataset& from, GDALDataset& to) {
+  if (from.GetGCPCount() > 0 && from.GetSpatialRef() == nullptr)
+    to.SetGCPs(from.GetGCPCount(), from.GetGCPs(), from.GetGCPSpatialRef());
+}
+
 GDALDatasetUniquePtr open_raster(const std::string& path, bool update) {
   const ErrorTrap trap;
   const unsigned flags = GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR | (update ? GDAL_OF_UPDATE : 0);

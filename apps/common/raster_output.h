@@ -53,6 +53,13 @@ bool appends_subdataset(const std::vector<std::string>& creation_options);
 /// A file, or a name such as GPKG:file:table.
 bool raster_exists(const std::string& path);
 
+/// These throw UsageError. An empty path, for a raster in memory, passes.
+void refuse_output_among(const std::vector<std::string>& inputs, const std::string& path);
+void refuse_existing_output(const std::string& path);
+
+/// For a raster that is placed by them, and not by a geotransform.
+void copy_control_points(GDALDataset& from, GDALDataset& to);
+
 GDALDatasetUniquePtr open_raster(const std::string& path, bool update);
 
 class RasterOutput {

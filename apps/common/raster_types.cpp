@@ -33,6 +33,13 @@ bool holds_exactly(GDALDataType type, double value) {
   return burn::cell_to_double(burn::to_cell(value, cell), cell) == value;
 }
 
+double stored_as(GDALDataType type, double value) {
+  std::array<double, 2> cell{};
+  GDALCopyWords(&value, GDT_Float64, 0, cell.data(), type, 0, 1);
+  GDALCopyWords(cell.data(), type, 0, &value, GDT_Float64, 0, 1);
+  return value;
+}
+
 GDALDataType smallest_type_for(std::span<const double> values) {
   for (const GDALDataType type :
        {GDT_Byte, GDT_UInt16, GDT_Int16, GDT_UInt32, GDT_Int32, GDT_Float32}) {
@@ -40,6 +47,25 @@ GDALDataType smallest_type_for(std::span<const double> values) {
       return type;
   }
   return GDT_Float64;
+}
+
+std::optional<double> nodata_of(GDALRasterBand& band) {
+  int present = FALSE;
+  const GDALDataType type = band.GetRasterDataType();
+  const double value = type == GDT_Int64 ? static_cast<double>(band.GetNoDataValueAsInt64(&present))
+                       : type == GDT_UInt64
+                           ? static_cast<double>(band.GetNoDataValueAsUInt64(&present))
+                           : band.GetNoDataValue(&present);
+  return present != 0 ? std::optional(value) : std::nullopt;
+}
+
+std::optional<double> stored_nodata_of(GDALRasterBand& band) {
+  const std::optional<double> declared = nodata_of(band);
+  const GDALDataType type = band.GetRasterDataType();
+  if (!declared || GDALDataTypeIsFloating(type) == 0) return declared;
+  // The limits of Float32 are often written with too few digits, and lie just outside it.
+  if (type == GDT_Float32) return GDALAdjustValueToDataType(type, *declared, nullptr, nullptr);
+  return stored_as(type, *declared);
 }
 
 std::uint64_t parse_cell(const std::string& number, burn::CellType type) {

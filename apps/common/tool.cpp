@@ -86,6 +86,10 @@ int run(const Tool& tool, int argc, char** argv) {
   return 0;
 }
 
+bool is_standard_output(const std::string& path) {
+  return path.starts_with("/vsistdout") || path == "/dev/stdout";
+}
+
 }  // namespace
 
 void register_drivers() {
@@ -111,6 +115,23 @@ Progress terminal_progress(bool visible) {
     *shown = *shown || (visible && done < 1 && watch.seconds() > kSecondsBeforeBar);
     if (*shown) GDALTermProgress(done, nullptr, nullptr);
   };
+}
+
+Console::Console(bool quiet, bool timing, std::initializer_list<std::string> outputs)
+    : quiet_(quiet),
+      timing_(timing),
+      stdout_has_data_(std::ranges::any_of(outputs, is_standard_output)),
+      stdout_is_free_(!timing && !stdout_has_data_) {}
+
+Notify Console::notify() const {
+  return [quiet = quiet_](const std::string& notice) {
+    if (!quiet) std::fputs((notice + '\n').c_str(), stderr);
+  };
+}
+
+void Console::finish(const std::string& summary, const std::string& timing_json) const {
+  if (!quiet_) std::fputs((summary + '\n').c_str(), stdout_is_free_ ? stdout : stderr);
+  if (timing_) std::fputs((timing_json + '\n').c_str(), stdout_has_data_ ? stderr : stdout);
 }
 
 }  // namespace spt::apps

@@ -27,4 +27,21 @@ void register_drivers();
 /// long.
 Progress terminal_progress(bool visible);
 
+/// What a tool that writes rasters prints, under -q and -timing.
+class Console {
+ public:
+  /// Any of `outputs` may be standard output, which then carries nothing else.
+  Console(bool quiet, bool timing, std::initializer_list<std::string> outputs);
+
+  Progress progress() const { return terminal_progress(!quiet_ && stdout_is_free_); }
+  Notify notify() const;
+  void finish(const std::string& summary, const std::string& timing_json) const;
+
+ private:
+  bool quiet_;
+  bool timing_;
+  bool stdout_has_data_;
+  bool stdout_is_free_;
+};
+
 }  // namespace spt::apps

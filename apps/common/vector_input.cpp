@@ -80,6 +80,11 @@ bool exists(const std::string& path) {
   return VSIStatExL(path.c_str(), &status, VSI_STAT_EXISTS_FLAG) == 0;
 }
 
+void add_files_of(GDALDataset& dataset, std::vector<std::string>& files) {
+  const CPLStringList list(dataset.GetFileList());
+  files.insert(files.end(), list.List(), list.List() + list.size());
+}
+
 bool same_file(const std::string& a, const std::string& b) {
   const auto outside_archive = [](const std::string& path) {
     const std::size_t end = lower_case(path).find(".zip");

@@ -33,6 +33,9 @@ inline std::shared_ptr<GDALDataset> borrowed(GDALDataset& dataset) {
 void prepare_layer(GDALDataset& dataset, OGRLayer& layer, const std::string& where,
                    const std::vector<int>& wanted);
 
+/// Appends the files that make up a data set.
+void add_files_of(GDALDataset& dataset, std::vector<std::string>& files);
+
 /// Whether two paths lead to the same existing file.
 bool same_file(const std::string& a, const std::string& b);
 

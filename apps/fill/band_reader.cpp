@@ -4,21 +4,6 @@
 
 namespace spt::apps {
 
-std::optional<double> BandReader::nodata() const {
-  const GDALDataType type = band_->GetRasterDataType();
-  int present = 0;
-  double value = 0;
-  if (type == GDT_Int64) {
-    value = static_cast<double>(band_->GetNoDataValueAsInt64(&present));
-  } else if (type == GDT_UInt64) {
-    value = static_cast<double>(band_->GetNoDataValueAsUInt64(&present));
-  } else {
-    value = band_->GetNoDataValue(&present);
-  }
-  if (present == 0) return std::nullopt;
-  return type == GDT_Float32 ? GDALAdjustValueToDataType(type, value, nullptr, nullptr) : value;
-}
-
 void BandReader::read_window(GDALRasterBand& band, const Strip& strip, int left, int right,
                              double* out) const {
   const ErrorTrap trap;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apps/common/progress.h"
+#include "apps/common/raster_types.h"
 #include "apps/fill/strips.h"
 #include "core/fill/voids.h"
 
@@ -15,8 +16,7 @@ class BandReader {
 
   GDALRasterBand& band() const { return *band_; }
   const std::string& subject() const { return subject_; }
-  /// As the cells hold it.
-  std::optional<double> nodata() const;
+  std::optional<double> nodata() const { return stored_nodata_of(*band_); }
 
   /// The cells that are nodata, not finite, or zero in the band's mask or the given one. If
   /// `must_be_exact`, throws for a known value that a double may have rounded.

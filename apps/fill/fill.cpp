@@ -6,13 +6,13 @@
 namespace spt::apps {
 
 std::string FillResult::as_json() const {
-  const auto rounded = [](double time) { return std::round(time * 1e6) / 1e6; };
-  return cat(R"({"read": )", rounded(read_seconds), R"(, "solve": )", rounded(solve_seconds),
-             R"(, "write": )", rounded(write_seconds), R"(, "total": )", rounded(total_seconds),
-             R"(, "device": ")", gpu.empty() ? "cpu" : "gpu", R"(", "threads": )", threads,
-             R"(, "voids": )", voids, R"(, "filled": )", filled_cells, R"(, "unfilled": )",
-             unfilled_cells, R"(, "iterations": )", convergence.iterations, R"(, "error": )",
-             convergence.error, '}');
+  return cat(R"({"read": )", to_microsecond(read_seconds), R"(, "solve": )",
+             to_microsecond(solve_seconds), R"(, "write": )", to_microsecond(write_seconds),
+             R"(, "total": )", to_microsecond(total_seconds), R"(, "device": ")",
+             gpu.empty() ? "cpu" : "gpu", R"(", "threads": )", threads, R"(, "voids": )", voids,
+             R"(, "filled": )", filled_cells, R"(, "unfilled": )", unfilled_cells,
+             R"(, "iterations": )", convergence.iterations, R"(, "error": )", convergence.error,
+             '}');
 }
 
 FillResult fill_surface(const FillOptions& options, const Progress& progress,

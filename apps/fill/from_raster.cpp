@@ -54,10 +54,8 @@ GDALDatasetUniquePtr open_mask(const std::string& path, GDALDataset& source) {
 std::vector<std::string> files_of(const FillOptions& options, GDALDataset& source,
                                   GDALDataset* mask) {
   std::vector<std::string> files = {options.common.source, options.mask};
-  for (GDALDataset* dataset : {&source, mask}) {
-    const CPLStringList list(dataset != nullptr ? dataset->GetFileList() : nullptr);
-    files.insert(files.end(), list.List(), list.List() + list.size());
-  }
+  add_files_of(source, files);
+  if (mask != nullptr) add_files_of(*mask, files);
   return files;
 }
 
@@ -138,8 +136,7 @@ void copy_metadata(GDALMajorObject& from, GDALMajorObject& to) {
 void copy_description(GDALDataset& source, const std::vector<BandFill>& bands, GDALDataset& to) {
   const ErrorTrap unsupported;
   copy_metadata(source, to);
-  if (source.GetGCPCount() > 0 && source.GetSpatialRef() == nullptr)
-    to.SetGCPs(source.GetGCPCount(), source.GetGCPs(), source.GetGCPSpatialRef());
+  copy_control_points(source, to);
   if (source.GetMetadata("RPC") != nullptr) to.SetMetadata(source.GetMetadata("RPC"), "RPC");
   for (GDALRasterBand* band : to.GetBands()) {
     GDALRasterBand& from = bands[static_cast<std::size_t>(band->GetBand() - 1)].reader.band();

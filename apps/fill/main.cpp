@@ -1,4 +1,3 @@
-#include <cstdio>
 #include <cstdlib>
 
 #include "apps/common/tool.h"
@@ -25,19 +24,10 @@ void run(const std::vector<std::string>& arguments) {
   if (common.device == Device::gpu) cuda::start();
   register_drivers();
 
-  // Standard output may be spoken for, by the JSON or by the raster itself.
-  const bool stdout_is_free = !common.timing && !common.output.starts_with("/vsistdout");
-  const Notify notify = [&](const std::string& notice) {
-    if (!common.quiet) std::fputs((notice + '\n').c_str(), stderr);
-  };
-  FillResult result =
-      fill_surface(options, terminal_progress(!common.quiet && stdout_is_free), notify);
+  const Console console(common.quiet, common.timing, {common.output});
+  FillResult result = fill_surface(options, console.progress(), console.notify());
   result.total_seconds = watch.seconds();
-  if (!common.quiet) {
-    std::fputs(cat(common.output, ": ", summary_of(result), '\n').c_str(),
-               stdout_is_free ? stdout : stderr);
-  }
-  if (common.timing) std::fputs((result.as_json() + '\n').c_str(), stdout);
+  console.finish(cat(common.output, ": ", summary_of(result)), result.as_json());
 }
 
 }  // namespace

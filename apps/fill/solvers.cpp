@@ -4,6 +4,7 @@
 
 #include <mutex>
 
+#include "apps/common/resources.h"
 #include "core/common/parallel.h"
 #include "core/fill/multigrid.h"
 #include "cuda/fill/gpu_machine.h"
@@ -15,9 +16,8 @@ namespace {
 // A smaller window is too little to share out, so it gets one thread while others get the rest.
 constexpr std::size_t kLeastSharedCells = 1 << 18;
 
-// What a core takes to solve a cell, roughly, and what starting CUDA adds to a process.
+// What a core takes to solve a cell, roughly.
 constexpr double kCoreSecondsPerCell = 4e-6;
-constexpr double kCudaStartSeconds = 0.4;
 
 // For a problem that is too large to plan exactly.
 constexpr double kRoughBytesPerCell = 155;
@@ -46,7 +46,7 @@ auto naming_failures(const std::function<std::string()>& subject, Work work) {
 Solvers::Solvers(const FillOptions& options, const Notify& notify)
     : options_(options),
       notify_(notify),
-      threads_(options.common.threads > 0 ? options.common.threads : available_cores()),
+      threads_(thread_count(options.common.threads)),
       wants_gpu_(options.common.device == Device::gpu) {
   // A machine without a driver says so at once.
   if (wants_gpu_ && cuda::start().wait_for(std::chrono::seconds(0)) == std::future_status::ready)
@@ -84,7 +84,7 @@ void Solvers::expect(double cells) {
   const double seconds =
       expected_cells_ * kCoreSecondsPerCell / std::min(threads_, available_cores());
   if (wants_gpu_ || gpu_failed_ || options_.common.device != Device::automatic ||
-      seconds < kCudaStartSeconds)
+      !is_worth_a_gpu(seconds))
     return;
   wants_gpu_ = true;
   cuda::start();
@@ -102,7 +102,7 @@ fill::Convergence Solvers::on_best_machine(const fill::Problem& outline, const W
     try {
       return on_gpu();
     } catch (const DeviceError& error) {
-      notify_(cat("The GPU is not used (", error.what(), "), so the CPU does the work."));
+      notify_(gpu_unused_notice(error.what()));
       wants_gpu_ = false;
       gpu_failed_ = true;
     }

@@ -4,20 +4,12 @@
 
 #include "apps/common/error_trap.h"
 #include "apps/common/raster_types.h"
-#include "apps/common/vector_input.h"
 
 namespace spt::apps {
 namespace {
 
 // GDAL takes a real value for nodata if it is within half this share of it.
 constexpr double kNodataMargin = 1e-6;
-
-double stored_as(GDALDataType type, double value) {
-  std::array<double, 2> cell{};
-  GDALCopyWords(&value, GDT_Float64, 0, cell.data(), type, 0, 1);
-  GDALCopyWords(cell.data(), type, 0, &value, GDT_Float64, 0, 1);
-  return value;
-}
 
 bool is_real(GDALDataType type) {
   return GDALDataTypeIsFloating(type) != 0;
@@ -70,10 +62,8 @@ RasterSpec raster_of(const BurnOptions& options, const SurfaceSpec& surface, GDA
 void check_fill_output(const BurnOptions& options, const std::vector<std::string>& inputs) {
   const std::string& path = options.output;
   if (path.empty()) return;
-  if (std::ranges::any_of(inputs, [&](const std::string& input) { return same_file(input, path); }))
-    throw UsageError(path, ": the output is also an input. Choose another name");
-  if (!options.overwrite && raster_exists(path))
-    throw UsageError(path, " exists. Add -overwrite to replace it");
+  refuse_output_among(inputs, path);
+  if (!options.overwrite) refuse_existing_output(path);
   find_raster_driver(options.format, path);
 }
 

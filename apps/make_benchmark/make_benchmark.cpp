@@ -1,6 +1,7 @@
 #include "apps/make_benchmark/make_benchmark.h"
 
 #include "apps/common/crs.h"
+#include "apps/common/resources.h"
 #include "apps/common/vector_input.h"
 #include "apps/make_benchmark/county.h"
 #include "core/common/in_order.h"
@@ -150,7 +151,7 @@ format::Counts make_benchmark(const BenchmarkOptions& options, const Progress& p
                                                  : "DESCRIPTION=Replicated lines, for benchmarks"};
   writer.add_layer(schema);
   InOrder<format::EncodedBlock>::run(
-      copies.size(), options.threads > 0 ? options.threads : available_cores(), kQueuedBytes,
+      copies.size(), thread_count(options.threads), kQueuedBytes,
       [&](std::size_t copy, const auto& emit) {
         write_copy(counties[copies[copy].county], copies[copy], options.encoding, emit);
       },

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "apps/common/crs.h"
+#include "apps/common/resources.h"
 #include "apps/common/thread_relay.h"
 #include "apps/common/vector_input.h"
 #include "apps/merge/layer_union.h"
@@ -74,8 +75,8 @@ void read_inputs(const std::vector<MergeInput>& inputs, const MergeOptions& opti
     result.skipped.push_back(inputs[input].name);
   };
   InOrder<InputEvent>::run(
-      inputs.size(), options.threads > 0 ? options.threads : available_cores(), kQueuedBytes,
-      produce, consume, [&](std::size_t input) {
+      inputs.size(), thread_count(options.threads), kQueuedBytes, produce, consume,
+      [&](std::size_t input) {
         relay.deliver();
         progress(static_cast<double>(input) / static_cast<double>(inputs.size()));
       });

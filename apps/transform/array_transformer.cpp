@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "apps/common/resources.h"
 #include "core/common/parallel.h"
 #include "core/common/portable.h"
 #include "cuda/gpu.h"
@@ -75,7 +76,7 @@ TransformOptions TransformOptions::parse(const std::vector<std::string>& argumen
 
 ArrayTransformer::ArrayTransformer(const TransformOptions& options)
     : device_(options.device),
-      threads_(options.threads > 0 ? options.threads : available_cores()),
+      threads_(thread_count(options.threads)),
       pair_(parse_crs(options.source_crs, "-s_srs"), parse_crs(options.target_crs, "-t_srs"),
             CrsPair::Threads::any) {
   if (device_ == Device::gpu) explaining_gpu_failure([] { return cuda::start().get(); });

@@ -5,8 +5,8 @@
 #include "core/change/aligned.h"
 #include "core/change/chi_square.h"
 #include "cuda/change/backends.h"
-#include "cuda/change/download.h"
 #include "cuda/gpu.h"
+#include "cuda/runtime/launcher.h"
 #include "cuda/runtime/warp.cuh"
 
 namespace spt::cuda {
@@ -202,7 +202,7 @@ class GpuPixels final : public change::PixelBackend {
       launcher_.call(weigh_pixels<Value>, pieces.size() * kPiecePixels, pass);
       launcher_.call(sum_tiles<Value>, pieces.size() * shape.tiles() * kPieceLanes, pass);
     });
-    download_all(launcher_, pass.sums, pieces.size() * shape.size(), sums);
+    launcher_.download_to(sums, pass.sums, pieces.size() * shape.size() * sizeof(double));
   }
 
  private:

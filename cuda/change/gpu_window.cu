@@ -3,8 +3,8 @@
 #include <array>
 
 #include "cuda/change/backends.h"
-#include "cuda/change/download.h"
 #include "cuda/gpu.h"
+#include "cuda/runtime/launcher.h"
 
 namespace spt::cuda {
 namespace {
@@ -158,7 +158,7 @@ class GpuWindow final : public change::WindowBackend {
   }
 
   void read_row(std::size_t bank, std::size_t row, double* out) override {
-    download_all(launcher_, row_of(bank, row), layout_.stride(), out);
+    launcher_.download_to(out, row_of(bank, row), row_bytes_);
   }
 
   const double* sums(std::size_t bank) override {
@@ -166,7 +166,7 @@ class GpuWindow final : public change::WindowBackend {
     if (bytes <= launcher_.ring_bytes())
       return reinterpret_cast<const double*>(launcher_.download(sums_of(bank), bytes));
     host_sums_.resize(layout_.sums_size());
-    download_all(launcher_, sums_of(bank), host_sums_.size(), host_sums_.data());
+    launcher_.download_to(host_sums_.data(), sums_of(bank), bytes);
     return host_sums_.data();
   }
 

@@ -1,6 +1,4 @@
 // Runs each of the fill's steps as a kernel, with a thread for each place.
-#include <cstring>
-
 #include "cuda/fill/gpu_machine.h"
 #include "cuda/gpu.h"
 #include "cuda/runtime/launcher.h"
@@ -47,11 +45,7 @@ class GpuMachine final : public fill::Machine {
   }
 
   void download(void* target, const void* source, std::size_t bytes) override {
-    for (std::size_t done = 0; done < bytes; done += kRingBytes) {
-      const std::size_t size = lesser(kRingBytes, bytes - done);
-      std::memcpy(static_cast<char*>(target) + done,
-                  launcher_.download(static_cast<const char*>(source) + done, size), size);
-    }
+    launcher_.download_to(target, source, bytes);
   }
 
   void run(const fill::Step& step) override {

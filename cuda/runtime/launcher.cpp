@@ -154,6 +154,14 @@ const std::uint8_t* Launcher::download(const void* source, std::size_t bytes) {
   return landing;
 }
 
+void Launcher::download_to(void* target, const void* source, std::size_t bytes) {
+  for (std::size_t done = 0; done < bytes; done += ring_bytes_) {
+    const std::size_t size = std::min(ring_bytes_, bytes - done);
+    std::memcpy(static_cast<char*>(target) + done,
+                download(static_cast<const char*>(source) + done, size), size);
+  }
+}
+
 void Launcher::wait() {
   send();
   check(cudaStreamSynchronize(stream_.get()), "finish work on the GPU");

@@ -83,6 +83,8 @@ class Launcher {
   /// Waits for everything so far. The bytes, at most ring_bytes(), last until the next transfer but
   /// one.
   const std::uint8_t* download(const void* source, std::size_t bytes);
+  /// Waits likewise, and copies any number of bytes.
+  void download_to(void* target, const void* source, std::size_t bytes);
   template <typename T>
   T fetch(const T* source) {
     return *reinterpret_cast<const T*>(download(source, sizeof(T)));

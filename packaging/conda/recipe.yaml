@@ -37,6 +37,7 @@ requirements:
     - proj
     # PROJ accepts any sqlite, and an old one overwrites the library that GDAL needs.
     - sqlite >=3.38
+    - eigen
     - libhwy
     - xxhash
     - zstd
@@ -49,8 +50,8 @@ requirements:
     - numpy >=1.23
     - xarray >=2023.1
   ignore_run_exports:
-    # It is used as a header, and CUDA's runtime is linked statically.
-    from_package: [xxhash, cuda-cudart-dev]
+    # They are used as headers, and CUDA's runtime is linked statically.
+    from_package: [eigen, xxhash, cuda-cudart-dev]
 
 tests:
   - script:

@@ -4,29 +4,27 @@ import ctypes
 import os
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
-from ._calls import Progress, calling, encoded, text_list
+from ._calls import Progress, calling, text_list
 from ._chunks import lazy_cells
 from ._errors import UsageError
 from ._library import library
-from ._options import BurnOptions, StrPath, to_flags
+from ._options import BurnOptions, StrPath, output_path, to_flags
 from ._rasters import Layout, read_cells
-from ._sources import burn_source, dataset_handle
-from ._table import Table
+from ._sources import burn_source, dataset_handle, path_and_handle
 from ._windows import Size, plan_windows
 
 if TYPE_CHECKING:
     import xarray
 
 
-def _check_output(path: str, options: BurnOptions) -> None:
-    if str(options.get("of")).upper() in ("MEM", "MEMORY"):
-        raise UsageError("of='MEM' writes no file. For a raster in memory, leave out the output")
+def _refuse_existing(path: bytes, options: BurnOptions) -> None:
     # With gdal_rasterize's options the tool changes an existing file unasked, as that does.
     status = ctypes.create_string_buffer(1024)  # More than any struct stat.
     is_asked = options.get("overwrite") or options.get("update")
-    if not is_asked and library.VSIStatL(encoded(path), status) == 0:
+    if not is_asked and library.VSIStatL(path, status) == 0:
         raise UsageError(
-            f"{path} exists. Give overwrite=True to replace it, or update=True to burn into it"
+            f"{os.fsdecode(path)} exists. "
+            "Give overwrite=True to replace it, or update=True to burn into it"
         )
 
 
@@ -86,16 +84,14 @@ def burn(
     output_handle = None if output is None or is_path else dataset_handle(output)
     if output is not None and not (os.fspath(output) if is_path else output_handle):
         raise TypeError(f"The output must be a path or a GDAL data set, not {output!r}")
-    if is_path:
-        _check_output(os.fspath(output), options)
+    if path := output_path(output if is_path else None, options):
+        _refuse_existing(path, options)
     given = burn_source(source, options)
     with calling(progress) as call:
         parsed = call.owned(library.SPTBurnOptionsNew(text_list(flags)), library.SPTBurnOptionsFree)
-        if isinstance(given, Table):
-            given = call.owned(given.open(), library.GDALClose)
-        path, handle = (encoded(given), None) if isinstance(given, str) else (None, given)
-        output_path = encoded(os.fspath(output)) if is_path else None
-        result = library.SPTBurn(output_path, output_handle, path, handle, parsed, *call.progress)
+        result = library.SPTBurn(
+            path, output_handle, *path_and_handle(call, given), parsed, *call.progress
+        )
         call.has_written = bool(result) and output is not None
         raster = call.checked(result) if output_handle else call.owned(result, library.GDALClose)
         if output is not None:

@@ -3,38 +3,18 @@
 import ctypes
 import json
 import os
-from ctypes import POINTER, c_char_p, c_void_p
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
+from ._arrays import cells_of, nodata_of, raster_of
 from ._calls import Call, Progress, calling, encoded, text_list
-from ._change_arrays import copy_to_raster
-from ._errors import UsageError
-from ._library import ProgressFunction, declare, library
+from ._library import library
 from ._like import is_template, labelled_like
-from ._options import Device, KeyValues, StrPath, to_flags
+from ._options import Device, KeyValues, StrPath, output_path, to_flags
 from ._rasters import Layout, read_cells
 from ._sources import dataset_handle
 
 if TYPE_CHECKING:
     import xarray
-
-_input = (c_char_p, c_void_p)
-_progress = (ProgressFunction, c_void_p)
-declare(
-    {
-        "SPTChangeOptionsNew": (c_void_p, POINTER(c_char_p)),
-        "SPTChangeOptionsFree": (None, c_void_p),
-        "SPTChange": (
-            c_void_p,
-            c_char_p,
-            *_input,
-            *_input,
-            c_void_p,
-            POINTER(c_char_p),
-            *_progress,
-        ),
-    }
-)
 
 
 class ChangeOptions(TypedDict, total=False):
@@ -59,7 +39,9 @@ class ChangeOptions(TypedDict, total=False):
 def _path_and_handle(call: Call, raster: Any, name: str) -> tuple[bytes | None, int | None]:
     if isinstance(raster, str | os.PathLike):
         return encoded(os.fspath(raster)), None
-    return None, dataset_handle(raster) or copy_to_raster(call, raster, name)
+    if handle := dataset_handle(raster):
+        return None, handle
+    return None, raster_of(call, cells_of(raster, name), name, raster, nodata_of(raster))
 
 
 def _labelled(layout: Layout, cells: Any, before: Any, report: str) -> "xarray.DataArray":
@@ -121,18 +103,15 @@ def change(
     Raises:
         UsageError, FileError, DeviceError: Existing outputs are then as they were.
     """
-    plain = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in options.items()}
-    flags = to_flags(plain, ChangeOptions)
-    path = None if output is None else os.fspath(output)
-    if path == "" or (path and str(options.get("of")).upper() in ("MEM", "MEMORY")):
-        raise UsageError("That writes no file. For a raster in memory, leave out the output")
+    flags = to_flags(options, ChangeOptions)
+    path = output_path(output, options)
     with calling(progress) as call:
         parsed = call.owned(
             library.SPTChangeOptionsNew(text_list(flags)), library.SPTChangeOptionsFree
         )
         text = ctypes.c_char_p()
         result = library.SPTChange(
-            None if path is None else encoded(path),
+            path,
             *_path_and_handle(call, before, "before"),
             *_path_and_handle(call, after, "after"),
             parsed,

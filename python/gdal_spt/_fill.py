@@ -2,28 +2,18 @@
 
 import os
 from collections.abc import Sequence
-from ctypes import POINTER, c_char_p, c_void_p
 from typing import Any, Literal, TypedDict, Unpack, overload
 
 import numpy as np
 
-from ._calls import Call, Progress, calling, encoded, text_list
-from ._errors import UsageError
+from ._calls import Progress, calling, text_list
 from ._fill_arrays import ArraySource
-from ._library import ProgressFunction, declare, library
+from ._library import library
 from ._like import is_template
-from ._options import Crs, Device, KeyValues, StrPath, to_flags
+from ._options import Crs, Device, KeyValues, StrPath, output_path, to_flags
 from ._rasters import Layout, read_cells
-from ._sources import burn_source, dataset_handle
+from ._sources import burn_source, dataset_handle, path_and_handle
 from ._table import Table
-
-declare(
-    {
-        "SPTFillOptionsNew": (c_void_p, POINTER(c_char_p)),
-        "SPTFillOptionsFree": (None, c_void_p),
-        "SPTFill": (c_void_p, c_char_p, c_char_p, c_void_p, c_void_p, ProgressFunction, c_void_p),
-    }
-)
 
 
 class FillOptions(TypedDict, total=False):
@@ -81,16 +71,6 @@ def _fill_source(source: Any, options: FillOptions) -> str | int | Table | Array
     )
 
 
-def _path_and_handle(
-    call: Call, source: str | int | Table | ArraySource
-) -> tuple[bytes | None, int | None]:
-    if isinstance(source, str):
-        return encoded(source), None
-    if isinstance(source, Table):
-        return None, call.owned(source.open(), library.GDALClose)
-    return None, source.open(call) if isinstance(source, ArraySource) else source
-
-
 @overload
 def fill(
     source: Any,
@@ -134,21 +114,13 @@ def fill(
         UsageError, FileError, DeviceError: An existing output file is then as it was.
         Error: The solver did not converge. The message gives the residual.
     """
-    words: dict[str, Any] = dict(options)
-    if isinstance(words.get("mask"), os.PathLike):
-        words["mask"] = os.fspath(words["mask"])
-    flags = to_flags(words, FillOptions)
-    if output is not None and not (isinstance(output, str | os.PathLike) and os.fspath(output)):
-        raise TypeError(f"The output must be a path, not {output!r}")
-    if output is not None and str(options.get("of")).upper() in ("MEM", "MEMORY"):
-        raise UsageError("of='MEM' writes no file. For a raster in memory, leave out the output")
+    flags = to_flags(options, FillOptions)
+    path = output_path(output, options)
     given = _fill_source(source, options)
     with calling(progress) as call:
         parsed = call.owned(library.SPTFillOptionsNew(text_list(flags)), library.SPTFillOptionsFree)
-        output_path = None if output is None else encoded(os.fspath(output))
-        result = library.SPTFill(
-            output_path, *_path_and_handle(call, given), parsed, *call.progress
-        )
+        opened = given.open(call) if isinstance(given, ArraySource) else given
+        result = library.SPTFill(path, *path_and_handle(call, opened), parsed, *call.progress)
         call.has_written = bool(result) and output is not None
         raster = call.owned(result, library.GDALClose)
         if output is not None:

@@ -37,14 +37,28 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "SPTTransformerFree": (None, _handle),
     "SPTTransform": (c_int, _handle, c_size_t, *(c_void_p,) * 4, *_progress),
     "SPTTransformOnGPU": (c_int, _handle, c_size_t, *(c_void_p,) * 5, *_progress),
+    "SPTFillOptionsNew": (_handle, _texts),
+    "SPTFillOptionsFree": (None, _handle),
+    "SPTFill": (_handle, c_char_p, c_char_p, _handle, _handle, *_progress),
+    "SPTChangeOptionsNew": (_handle, _texts),
+    "SPTChangeOptionsFree": (None, _handle),
+    "SPTChange": (_handle, c_char_p, *(c_char_p, _handle) * 2, _handle, _texts, *_progress),
+    "SPTStreamingCCANew": (_handle, c_int, c_int, _texts),
+    "SPTStreamingCCAFree": (None, _handle),
+    "SPTStreamingCCAUpdate": (c_int, _handle, c_size_t, *(c_void_p,) * 3),
+    "SPTStreamingCCASolve": (c_int, _handle, c_int, *(c_void_p,) * 4),
+    "SPTStreamingCCASampleCount": (c_int64, _handle),
+    "SPTStreamingCCASolveCount": (c_int64, _handle),
     "SPTPrivateTable": (_handle, c_char_p, c_size_t, c_size_t, c_void_p),
     "CPLPushErrorHandler": (None, ErrorHandler),
     "CPLPopErrorHandler": (None,),
     "CPLSetCurrentErrorHandlerCatchDebug": (None, c_int),
     "GDALClose": (None, _handle),
+    "GDALCreate": (_handle, _handle, c_char_p, *(c_int,) * 4, _texts),
     "GDALGetDataTypeByName": (c_int, c_char_p),
     "GDALGetDataTypeName": (c_char_p, c_int),
     "GDALGetDescription": (c_char_p, _handle),
+    "GDALGetDriverByName": (_handle, c_char_p),
     "GDALGetGeoTransform": (c_int, _handle, POINTER(c_double)),
     "GDALGetMetadata": (_texts, _handle, c_char_p),
     "GDALGetRasterBand": (_handle, _handle, c_int),
@@ -56,7 +70,11 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "GDALGetRasterXSize": (c_int, _handle),
     "GDALGetRasterYSize": (c_int, _handle),
     "GDALGetSpatialRef": (_handle, _handle),
+    "GDALOpen": (_handle, c_char_p, c_int),
     "GDALRasterIO": (c_int, _handle, c_int, *_window, c_void_p, *(c_int,) * 5),
+    "GDALSetGeoTransform": (c_int, _handle, POINTER(c_double)),
+    "GDALSetRasterNoDataValue": (c_int, _handle, c_double),
+    "GDALSetSpatialRef": (c_int, _handle, _handle),
     "GDALVersionInfo": (c_char_p, c_char_p),
     "OSRExportToWktEx": (c_int, _handle, POINTER(c_char_p), _texts),
     "VSIFree": (None, c_void_p),
@@ -82,15 +100,10 @@ def _load() -> ctypes.CDLL:
             "gdal-spt was built for another version of it. Build it again, with "
             "pip install --force-reinstall --no-cache-dir --no-deps"
         ) from error
+    for name, (result, *arguments) in _PROTOTYPES.items():
+        function = getattr(loaded, name)
+        function.restype, function.argtypes = result, arguments
     return loaded
 
 
-def declare(prototypes: dict[str, tuple[Any, ...]]) -> None:
-    """Takes, by a function's name, its result's type and then its arguments'."""
-    for name, (result, *arguments) in prototypes.items():
-        function = getattr(library, name)
-        function.restype, function.argtypes = result, arguments
-
-
 library = _load()
-declare(_PROTOTYPES)

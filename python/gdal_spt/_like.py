@@ -32,6 +32,10 @@ def _dimension(template: Any, axis: str) -> str:
     )
 
 
+def with_grid_last(array: Any) -> Any:
+    return array.transpose(..., _dimension(array, "Y"), _dimension(array, "X"))
+
+
 def _edge_and_step(array: Any, dim: str, stored: tuple[float, float] | None) -> tuple[float, float]:
     """The stored pair has the exact bits, but goes stale when an array is sliced."""
     if dim not in array.coords:

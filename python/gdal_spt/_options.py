@@ -8,6 +8,7 @@ from typing import Any, Literal, TypedDict
 
 import numpy as np
 
+from ._calls import encoded
 from ._errors import UsageError
 from ._like import grid_as_vrt
 
@@ -79,6 +80,17 @@ class MergeOptions(TypedDict, total=False):
     skipfailures: bool
     threads: int | None
     q: bool
+
+
+def output_path(output: object, options: Mapping[str, Any]) -> bytes | None:
+    """None for a raster in memory."""
+    if output is None:
+        return None
+    if not (isinstance(output, str | os.PathLike) and os.fspath(output)):
+        raise TypeError(f"The output must be a path, not {output!r}")
+    if str(options.get("of")).upper() in ("MEM", "MEMORY"):
+        raise UsageError("of='MEM' writes no file. For a raster in memory, leave out the output")
+    return encoded(os.fspath(output))
 
 
 def shareable_path(path: StrPath) -> str:
@@ -184,6 +196,10 @@ def _band_split(value: Any) -> _Uses:
     return [[f"{_word(pair[0])}={_comma_list(values)}"]]
 
 
+def _path(value: Any) -> _Uses:
+    return [[os.fspath(value)]]
+
+
 def _text_or_file(value: Any) -> _Uses:
     text = _word(value)
     return [[f"@{shareable_path(text[1:])}" if text.startswith("@") else text]]
@@ -203,6 +219,7 @@ _CONVERTERS: dict[str, Callable[[Any], _Uses]] = {
     **dict.fromkeys(("oo", "to", "co", "lco"), _key_values),
     **dict.fromkeys(("t_srs", "s_srs", "a_srs", "te_srs"), _crs),
     **dict.fromkeys(("where", "sql"), _text_or_file),
+    **dict.fromkeys(("mask", "report", "normalize"), _path),
     "te": _exactly(4),
     "window": _exactly(4),
     "ts": _exactly(2),

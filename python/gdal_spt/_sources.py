@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+from ._calls import Call, encoded
 from ._errors import UsageError
 from ._library import library
 from ._table import Table
@@ -34,6 +35,13 @@ def dataset_handle(value: object) -> int | None:
     if pointer is None:
         raise UsageError("The data set has been closed. Open it again")
     return int(pointer)
+
+
+def path_and_handle(call: Call, source: str | int | Table) -> tuple[bytes | None, int | None]:
+    """As the C API takes a source. A table stays open as long as the call."""
+    if isinstance(source, str):
+        return encoded(source), None
+    return None, source if isinstance(source, int) else call.owned(source.open(), library.GDALClose)
 
 
 def burn_source(source: Any, options: Mapping[str, Any]) -> str | int | Table:

@@ -2,31 +2,20 @@
 
 import operator
 import weakref
-from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
+from ctypes import c_int
 from dataclasses import dataclass
 from typing import NoReturn, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._arrays import real_numbers
 from ._calls import calling, text_list
-from ._change_arrays import real_numbers
 from ._errors import UsageError
-from ._library import declare, library
+from ._library import library
 from ._options import Device, to_flags
 
 Doubles: TypeAlias = NDArray[np.float64]
-
-declare(
-    {
-        "SPTStreamingCCANew": (c_void_p, c_int, c_int, POINTER(c_char_p)),
-        "SPTStreamingCCAFree": (None, c_void_p),
-        "SPTStreamingCCAUpdate": (c_int, c_void_p, c_size_t, *(c_void_p,) * 3),
-        "SPTStreamingCCASolve": (c_int, c_void_p, c_int, *(c_void_p,) * 4),
-        "SPTStreamingCCASampleCount": (c_int64, c_void_p),
-        "SPTStreamingCCASolveCount": (c_int64, c_void_p),
-    }
-)
 
 
 class _Flags(TypedDict):

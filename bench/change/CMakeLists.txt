@@ -1,2 +1,0 @@
-spt_add_bench_program(spt_bench_window window.cpp spt_change_tool)
-spt_add_bench_program(spt_bench_read_write read_write.cpp spt_apps)

@@ -1,1 +1,0 @@
-spt_add_bench_program(spt_bench_fill solvers.cpp spt_fill_cuda)

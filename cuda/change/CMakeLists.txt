@@ -1,8 +1,0 @@
-if(SPT_HAVE_CUDA)
-  add_library(spt_change_cuda STATIC gpu_pixels.cu gpu_window.cu)
-  target_link_libraries(spt_change_cuda PRIVATE CUDA::cudart_static)
-else()
-  add_library(spt_change_cuda STATIC without_cuda.cpp)
-endif()
-target_link_libraries(spt_change_cuda PUBLIC spt_change spt_cuda)
-set_target_properties(spt_change_cuda PROPERTIES UNITY_BUILD OFF)

@@ -1,8 +1,0 @@
-if(SPT_HAVE_CUDA)
-  add_library(spt_fill_cuda STATIC gpu_machine.cu)
-  target_link_libraries(spt_fill_cuda PRIVATE CUDA::cudart_static)
-else()
-  add_library(spt_fill_cuda STATIC without_cuda.cpp)
-endif()
-target_link_libraries(spt_fill_cuda PUBLIC spt_cuda spt_fill)
-set_target_properties(spt_fill_cuda PROPERTIES UNITY_BUILD OFF)

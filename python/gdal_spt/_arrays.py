@@ -1,0 +1,76 @@
+"""NumPy and xarray arrays as inputs."""
+
+from ctypes import c_double
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._calls import Call, encoded
+from ._errors import UsageError
+from ._library import library
+from ._like import grid_as_vrt, is_template, with_grid_last
+
+_GF_WRITE = 1
+# Other types are copied as doubles.
+_GDAL_TYPES = {"uint8": b"Byte", "uint16": b"UInt16", "int16": b"Int16", "float32": b"Float32"}
+
+
+def as_real(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy in single precision if that holds its type, and else in double."""
+    return array.astype(np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
+
+
+def real_numbers(values: Any, name: str) -> NDArray[Any]:
+    """Masked values become NaN."""
+    if hasattr(values, "__cuda_array_interface__"):
+        raise UsageError(f"{name} is on a GPU, and only host memory is read. Copy it there")
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), np.float32("nan"), as_real(array))
+    return array
+
+
+def cells_of(array: Any, name: str) -> NDArray[Any]:
+    """Bands, rows and columns. Masked cells become NaN."""
+    if not hasattr(array, "shape"):
+        kind = type(array).__name__
+        raise TypeError(f"{name} must be a path, a GDAL data set or an array, not {kind}")
+    if len(array.shape) not in (2, 3) or 0 in array.shape:
+        raise UsageError(
+            f"{name} has the shape {array.shape}. Give rows and columns, after any bands"
+        )
+    cells = real_numbers(with_grid_last(array) if is_template(array) else array, name)
+    return cells.reshape(-1, *cells.shape[-2:])
+
+
+def nodata_of(array: Any) -> Any:
+    return array.attrs.get("_FillValue") if is_template(array) else None
+
+
+def raster_of(call: Call, cells: NDArray[Any], name: str, labels: Any, nodata: Any = None) -> int:
+    """A copy in memory, which lasts as long as the call. If `labels` is a DataArray, it has that
+    one's grid."""
+    dtype = cells.dtype.name if cells.dtype.name in _GDAL_TYPES else "float64"
+    size = cells.shape[2], cells.shape[1]
+    kind = library.GDALGetDataTypeByName(_GDAL_TYPES.get(dtype, b"Float64"))
+    driver = call.checked(library.GDALGetDriverByName(b"MEM"))
+    created = library.GDALCreate(driver, encoded(name), *size, len(cells), kind, None)
+    raster = call.owned(created, library.GDALClose)
+    for number, given in enumerate(cells, 1):
+        band = library.GDALGetRasterBand(raster, number)
+        plane = np.require(given, dtype, ["C", "ALIGNED"])
+        address = plane.ctypes.data
+        status = library.GDALRasterIO(band, _GF_WRITE, 0, 0, *size, address, *size, kind, 0, 0)
+        call.checked(status == 0)
+        if nodata is not None:
+            library.GDALSetRasterNoDataValue(band, float(nodata))
+    if is_template(labels) and labels.coords:
+        grid = call.owned(library.GDALOpen(encoded(grid_as_vrt(labels)), 0), library.GDALClose)
+        geotransform = (c_double * 6)()
+        library.GDALGetGeoTransform(grid, geotransform)
+        library.GDALSetGeoTransform(raster, geotransform)
+        library.GDALSetSpatialRef(raster, library.GDALGetSpatialRef(grid))
+    return raster
