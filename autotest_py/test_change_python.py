@@ -69,7 +69,7 @@ def test_errors(pair):
         gdal_spt.change("before.tif", "none.tif")
     with pytest.raises(gdal_spt.UsageError, match="also an input"):
         gdal_spt.change(gdal.Open("before.tif"), "after.tif", "before.tif", overwrite=True)
-    with pytest.raises(gdal_spt.UsageError, match="Give bands, rows and columns"):
+    with pytest.raises(gdal_spt.UsageError, match="Give rows and columns"):
         gdal_spt.change(pair[0][0, 0], pair[1])
     with pytest.raises(TypeError, match="after must be a path"):
         gdal_spt.change("before.tif", None)

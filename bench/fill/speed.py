@@ -102,7 +102,7 @@ def main() -> None:
     parser.add_argument("--device", choices=("cpu", "gpu"), default="gpu")
     parser.add_argument("--nodes", nargs="+", type=int, default=[100, 200, 400, 800])
     parser.add_argument("--sides", nargs="+", type=int, default=[1024, 2048, 4096, 8192])
-    parser.add_argument("--gmt-side", type=int, default=2048)
+    parser.add_argument("--gmt-side", type=int, default=1536)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--json", type=Path)
     given = parser.parse_args()
