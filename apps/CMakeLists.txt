@@ -5,6 +5,7 @@ add_library(spt_apps STATIC
   common/layer_loan.cpp
   common/proj_pool.cpp
   common/proj_string.cpp
+  common/raster_input.cpp
   common/raster_output.cpp
   common/raster_types.cpp
   common/resources.cpp

@@ -89,8 +89,9 @@ def samples_of(lines):
     return np.array(samples).T
 
 
-def fitted_directly(lines, shape, tension=0.03, aspects=1.0):
+def fitted_directly(lines, shape, tension=0.03, aspects=1.0, weight=100):
     x, y, z, weights = samples_of(lines)
+    weights *= weight / 100
 
     def shares(positions, cells):
         first = np.clip(np.floor(positions - 0.5), 0, cells - 2).astype(int)

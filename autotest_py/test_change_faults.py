@@ -73,6 +73,8 @@ def test_rounding_in_the_grid_is_no_difference(pair):
         (command("-overwrite -normalize after.tif"), "the output is also an input"),
         (command("-overwrite -report before.tif"), "the output is also an input"),
         (command("-normalize ./change.tif"), "named for two outputs"),
+        (command("-of ENVI -normalize change.dat"), "could share side files"),
+        (command("-normalize -overwrite"), "-normalize needs a file name"),
         (command("-report no/r.json"), "no/r.json: cannot write in"),
         (command(output="change.png"), "PNG cannot hold Float32"),
     ],

@@ -160,3 +160,12 @@ def test_wrong_use_changes_nothing():
         copy.copy(stream)
     stream.update(x[5:], y[5:])
     assert_exact(stream, x, y)
+
+
+def test_a_solution_that_stands_has_the_current_means():
+    x, y = np.random.default_rng(1).normal(size=(2, 500, 3))
+    stream = StreamingCCA(3, 3, 500, threshold=0.1)
+    for shift in 0, 100:
+        stream.update(x + shift, y)
+        assert stream.solve().x_mean == pytest.approx(x.mean(0) + shift)
+    assert stream.solves == 1

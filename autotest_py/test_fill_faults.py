@@ -19,6 +19,7 @@ def inputs(in_own_folder):
     cells[:50, 5:55] = np.nan
     write_raster("in.tif", cells)
     write_raster("empty.tif", np.full((9, 9), np.nan))
+    write_raster("flipped.tif", np.ones((60, 60)), transform=(0, 1, 0, -60, 0, 1))
     write_raster("complex.tif", np.ones((2, 2), "complex64"))
     write_raster("huge.tif", np.array([[2**53 + 1, 0]]))
     write_source("in.spt", ["LINESTRING (0 0,9 9)"], fields={"h": (ogr.OFTReal, [3])})
@@ -49,7 +50,14 @@ def refused(line, **options):
         ("in.spt out.tif", "is vector data.*-a FIELD"),
         ("-b 2 in.tif out.tif", "no band 2"),
         ("-b 1.5 in.tif out.tif", "band numbers"),
-        ("-mask empty.tif in.tif out.tif", "empty.tif: -mask needs a band of 60 x 60"),
+        (
+            "-mask empty.tif in.tif out.tif",
+            "empty.tif: -mask must be on the source's grid.*60 x 60",
+        ),
+        ("-mask flipped.tif in.tif out.tif", "flipped.tif: -mask must be on.*pixels apart"),
+        ("-a h in.tif out.tif", "in.tif is a raster.*leave out -a"),
+        ("in.tif out.png", "PNG cannot hold Float64.*-ot"),
+        ("-a h -weight 0 in.spt out.tif", "-weight needs a number from"),
         ("-inner -ot Byte in.tif out.tif", "-a_nodata"),
         ("-a_nodata -1 -ot Byte in.tif out.tif", "no value of Byte"),
         ("-ot CFloat32 in.tif out.tif", "complex"),
@@ -60,7 +68,7 @@ def refused(line, **options):
         ("-a h -inner in.spt out.tif", "-inner is for a raster"),
         ("-a h -3d in.spt out.tif", "Give either -a or -3d"),
         ("-a z in.spt out.tif", "no field z"),
-        ("-3d -tr 1 1 in.spt out.tif", "nothing to fill from"),
+        ("-3d -tr 1 1 in.spt out.tif", "no feature on the grid has Z.*-a"),
         ("-a h -te 20 20 30 30 -tr 1 1 in.spt out.tif", "nothing to fill from"),
         ("-a h -tr 1e-6 1e-6 in.spt out.tif", r"9000001 x 9000001 cells needs [\d.]+ GB"),
     ],

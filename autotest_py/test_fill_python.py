@@ -40,6 +40,7 @@ def test_numpy_arrays(cells):
     assert_array_equal(gdal_spt.fill(np.asfortranarray([cells, cells])), [expected, expected])
     masked = np.ma.array(np.nan_to_num(cells).astype("int16"), mask=np.isnan(cells))
     assert_array_equal(gdal_spt.fill(masked), expected.astype("float32"))
+    assert_array_equal(gdal_spt.fill(masked, max_hole=1).mask, masked.mask)
     assert np.isnan(cells).any()
 
 
@@ -50,8 +51,26 @@ def test_data_arrays_keep_their_labels_and_give_their_cells_shape(cells):
     given = expected.copy(data=np.nan_to_num(cells, nan=-1)).rename("height").T
     given.attrs = {"_FillValue": -1, "units": "m"}
     ours = gdal_spt.fill(given)
-    assert ours.T.equals(expected) and (ours.name, ours.attrs) == ("height", {"units": "m"})
+    assert ours.T.equals(expected) and (ours.name, ours.attrs) == ("height", given.attrs)
     assert given.attrs["_FillValue"] == -1
+
+
+def test_the_attributes_of_netcdf(cells):
+    xarray = pytest.importorskip("xarray")
+    expected = gdal_spt.fill(write_raster("in.tif", cells, **PLACE))
+    coords = {
+        "lat": ("lat", expected.y.values, {"units": "degrees_north"}),
+        "lon": expected.x.values,
+    }
+    scaling = {"scale_factor": 0.1, "add_offset": 100}
+    given = xarray.DataArray(
+        np.nan_to_num(cells, nan=-1), coords, ("lat", "lon"), attrs={"missing_value": -1, **scaling}
+    )
+    gdal_spt.fill(given, "out.tif")
+    ours = gdal_spt.fill("out.tif")
+    assert abs(ours.values - expected.values).max() < 0.01
+    assert ours.attrs == {"_FillValue": -1, **scaling}
+    assert_array_equal(gdal_spt.fill(xarray.DataArray(cells)), gdal_spt.fill(cells))
 
 
 def test_vectors():
@@ -71,6 +90,8 @@ def test_errors(cells):
         gdal_spt.fill(cells, tol=1e-30)
     with pytest.raises(gdal_spt.UsageError, match="rows and columns"):
         gdal_spt.fill(cells[0])
+    with pytest.raises(gdal_spt.UsageError, match="seems to end in its bands"):
+        gdal_spt.fill(np.dstack([cells] * 3))
     with pytest.raises(TypeError, match="must be a path"):
         gdal_spt.fill([1, 2])
     with pytest.raises(ZeroDivisionError):

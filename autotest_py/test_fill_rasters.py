@@ -65,10 +65,50 @@ def test_geographic_cells(name, top, step):
     latitude = np.radians(top - step * (Y[:, 0] + 0.5))
     bulge = 1 - 0.00669437999014 * np.sin(latitude) ** 2
     aspects = np.cos(latitude) * bulge**-0.5 / ((1 - 0.00669437999014) * bulge**-1.5)
+    median = np.sort(np.pad(aspects, 1, "edge"))[len(aspects) // 2 + 1]
+    aspects = aspects.clip(median / 4, median * 4)
     place = {"transform": (0, step, 0, top, 0, -step), "srs": "EPSG:4326"}
     ours = fill(write_raster("in.tif", holed(name), **place), "-tol 0.01")
     assert_solves(ours.band, holed(name), 0.01, aspects=aspects)
     assert (ours.code, ours.transform) == ("4326", place["transform"])
+
+
+def test_a_polar_cap_converges():
+    latitude, longitude = np.radians(np.mgrid[89.75:-90:-0.5, 0.25:360:0.5])
+    cells = 28 * np.cos(latitude) ** 2 + 3 * np.cos(latitude) * np.sin(3 * longitude)
+    cells[latitude < np.radians(-70)] = np.nan
+    source = write_raster("in.tif", cells, transform=(0, 0.5, 0, 90, 0, -0.5), srs="EPSG:4326")
+    assert fill(source).report["iterations"] < 40
+
+
+@pytest.mark.parametrize(
+    ("kind", "bands", "nodata"), [("int16", 1, None), ("float32", 6, None), ("uint8", 3, 255)]
+)
+def test_an_alpha_band_that_gdals_masks_ignore(kind, bands, nodata):
+    hole = HOLES["disc"]
+    cells = np.where(hole, 0, [100 + X // 2 + band for band in range(bands)]).astype(kind)
+    expected = fill(write_raster("nodata.tif", cells, 0)).cells
+    source = write_raster("in.tif", np.array([*cells, ~hole * 200], kind), nodata)
+    raster = gdal.Open(source, gdal.GA_Update)
+    raster.GetRasterBand(bands + 1).SetColorInterpretation(gdal.GCI_AlphaBand)
+    del raster
+    assert_array_equal(fill(source).cells, expected)
+
+
+def test_srcnodata_names_the_holes():
+    cells = np.nan_to_num(holed("disc"), nan=-9999.9).astype("f4")
+    expected = fill(write_raster("declared.tif", cells, -9999.9))
+    plain = write_raster("in.tif", cells)
+    assert "-srcnodata" in fill(plain).messages
+    assert_array_equal(fill(plain, "-srcnodata -9999.9").cells, expected.cells)
+    assert "-srcnodata" in fill(plain, "-a_nodata -9999.9 -q").messages
+
+
+def test_it_counts_the_known_cells_that_options_lose():
+    source = write_raster("in.tif", np.array([[0.2, 0, 7, 255.4, 256, 300, 9, np.nan]]))
+    messages = fill(source, "-inner -ot Byte -a_nodata 0").messages
+    assert "cannot hold the value of 2 cells" in messages and "that of 2 known cells" in messages
+    assert fill(source, "-q -inner -ot Int16 -a_nodata -1").messages == ""
 
 
 def test_harmonic_cannot_overshoot():

@@ -154,3 +154,22 @@ def test_contours_of_real_terrain_beat_gdal_fillnodata(data):
     gdal.FillNodata(theirs.GetRasterBand(1), None, 100, 0)
     assert np.linalg.norm(ours.band - truth) < 0.7 * np.linalg.norm(theirs.ReadAsArray() - truth)
     assert ours.report["iterations"] < 25
+
+
+def test_text_that_is_no_number_is_left_out():
+    points = ["POINT (0 0)", "POINT (9 0)", "POINT (4 4)", "POINT (0 9)"]
+    heights = {"h": (ogr.OFTString, ["510", "510.0", "", "510"])}
+    ours = fill(write_source("in.gpkg", points, fields=heights), "-a h -tr 1 1")
+    assert (ours.band == 510).all() and "is left out" in ours.messages
+
+
+def test_a_cliff_gives_a_warning_and_a_lower_weight_smooths_it():
+    lines = [[(10.4, 0, 100), (10.4, 20, 100)], [(10.7, 0, 110), (10.7, 20, 110)]]
+    shapes = [
+        "LINESTRING Z (" + ",".join(f"{x} {-y} {z}" for x, y, z in line) + ")" for line in lines
+    ]
+    source, flags = write_source("in.gpkg", shapes), "-q -3d -te 0 -20 20 0 -tr 1 1 -tol 0.001"
+    assert "far beyond the data's 100 to 110" in fill(source, flags).messages
+    smoothed = fill(source, flags + " -weight 0.1")
+    assert smoothed.messages == ""
+    assert abs(smoothed.band - fitted_directly(lines, (20, 20), weight=0.1)).max() < 0.001

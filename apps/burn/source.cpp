@@ -190,7 +190,9 @@ SourceLayer Source::read_layer(const Chosen& chosen, const SourceNeeds& needs,
 std::vector<SourceLayer> Source::read_layers(const SourceNeeds& needs, const Progress& progress) {
   const std::vector<Chosen> chosen = choose_layers();
   if (chosen.empty())
-    throw UsageError(options_.source, ": no layer has geometries, so there is nothing to burn");
+    throw UsageError(options_.source,
+                     ": no layer has geometries. For a table of points, name its columns with -oo "
+                     "X_POSSIBLE_NAMES=... -oo Y_POSSIBLE_NAMES=...");
   std::vector<SourceLayer> layers;
   const auto count = static_cast<double>(chosen.size());
   for (const Chosen& layer : chosen) {

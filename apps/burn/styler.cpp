@@ -60,14 +60,15 @@ class BlockStyler {
       if (!column.is_set(row) || done[i]) continue;
       done[i] = true;
       const std::string text = format::value_as_text(column, row);
-      numbers[i] = CPLAtof(text.c_str());
-      if (CPLGetValueType(text.c_str()) == CPL_VALUE_STRING &&
-          !shared_->warned_of_text.exchange(true)) {
-        const ThreadRelay::Scope relayed(shared_->relay);
-        driver::warn("Layer ", shared_->layer.name, ": field ", shared_->options.attribute,
-                     " has text that is not a number, such as '", text, "', which burns ",
-                     numbers[i], ". For one band a value, use -by");
-      }
+      const bool is_number = CPLGetValueType(text.c_str()) != CPL_VALUE_STRING;
+      const bool is_skipped = !is_number && shared_->form.skips_text;
+      numbers[i] = is_skipped ? kNaN : CPLAtof(text.c_str());
+      if (is_number || shared_->warned_of_text.exchange(true)) continue;
+      const ThreadRelay::Scope relayed(shared_->relay);
+      driver::warn("Layer ", shared_->layer.name, ": field ", shared_->options.attribute,
+                   " has text that is not a number, such as '", text, "', which ",
+                   is_skipped ? "is left out"
+                              : cat("burns ", numbers[i], ". For one band a value, use -by"));
     }
     return numbers;
   }

@@ -14,6 +14,7 @@ struct ValueForm {
   burn::CellType cell;
   bool skips_null = false;  ///< Otherwise a null is zero, as in gdal_rasterize.
   bool skips_nan = false;
+  bool skips_text = false;  ///< Makes NaN of text that is no number, where atof() would give 0.
 };
 
 /// Returns an empty function if every feature is drawn alike. The arguments outlive it.

@@ -6,6 +6,7 @@
 #include "apps/common/error_trap.h"
 #include "apps/common/vector_input.h"
 #include "core/common/stopwatch.h"
+#include "driver/guard.h"
 
 namespace spt::apps {
 namespace {
@@ -34,6 +35,15 @@ void check_output_names(const ChangeOptions& options, const ImagePair& images) {
     if (!options.overwrite) refuse_existing_output(path);
     outputs.push_back(path);
   }
+  const auto stem_of = [](const std::string& path) {
+    return std::filesystem::path(path).replace_extension().string();
+  };
+  if (!options.output.empty() && !options.normalized.empty() &&
+      is_one_place(stem_of(options.output), stem_of(options.normalized))) {
+    throw UsageError(
+        options.output, " and ", options.normalized,
+        " could share side files, such as a .hdr. Let their names differ before the extension");
+  }
 }
 
 // Everything but its bands, which are not known before the fit.
@@ -50,8 +60,7 @@ RasterSpec plan_raster(const std::string& path, const ChangeOptions& options,
   if (path.empty()) return spec;
   spec.driver = &find_raster_driver(options.format, path);
   spec.creation_options = options.creation_options;
-  const char* types = spec.driver->GetMetadataItem(GDAL_DMD_CREATIONDATATYPES);
-  if (types != nullptr && std::string_view(types).find("Float32") == std::string_view::npos) {
+  if (!can_hold(*spec.driver, GDT_Float32)) {
     throw UsageError(path, ": the format ", spec.driver->GetDescription(), " cannot hold Float32. ",
                      "Write a GeoTIFF, and make a picture of a band with gdal_translate -b -scale");
   }
@@ -65,12 +74,20 @@ std::vector<std::string> score_names(std::size_t variates) {
 }
 
 std::vector<std::string> band_names_of(const Image& image) {
-  std::vector<std::string> names;
-  for (const int number : image.bands()) {
-    const std::string name = image.dataset().GetRasterBand(number)->GetDescription();
-    names.push_back(name.empty() ? cat("band_", number) : name);
+  std::vector<std::string> names = image.band_names();
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i].empty()) names[i] = cat("band_", image.bands()[i]);
   }
   return names;
+}
+
+void warn_if_most_changed(const ImagePair& images, const ChangeOptions& options,
+                          PixelCounts counts) {
+  // These flag so many by design.
+  if (options.mad.textbook || options.alpha > 0.1 || counts.changed <= counts.valid / 2) return;
+  driver::warn(
+      images.names(), ": most pixels are flagged. The fit may have settled on an area that ",
+      "is alike in both, such as a collar, saturated cloud or a part of a mosaic. Make it nodata");
 }
 
 void write_text(const StagedFile& file, const std::string& name, const std::string& text) {
@@ -123,6 +140,10 @@ ChangeResult detect_change(const ChangeOptions& options, const Progress& progres
     matched.band_names = band_names_of(images.after());
     if (spec.driver != nullptr && spec.driver != matched.driver) matched.creation_options.clear();
     copy_control_points(images.before().dataset(), normalized.emplace(matched).dataset());
+    for (GDALRasterBand* band : normalized->dataset().GetBands()) {
+      const int number = images.after().bands()[static_cast<std::size_t>(band->GetBand() - 1)];
+      copy_colour(*images.after().dataset().GetRasterBand(number), *band);
+    }
   }
   std::optional<StagedFile> report;
   if (!options.report.empty()) report.emplace(options.report);
@@ -140,6 +161,7 @@ ChangeResult detect_change(const ChangeOptions& options, const Progress& progres
   const PixelCounts counts =
       write_results(images, grid, fitting, options, *scores, normalized ? &*normalized : nullptr,
                     part_of(progress, 0.4, written));
+  warn_if_most_changed(images, options, counts);
   ChangeResult result;
   result.report = change_report(fitting, images, options, counts);
   if (report) write_text(*report, options.report, result.report);

@@ -76,7 +76,8 @@ class WindowFitter {
     window.pixels = static_cast<std::uint64_t>(plain.weight());
     if (window.pixels < least_pixels()) return;
     warn_of_undeclared_nodata(plain);
-    change::MadFit fit = change::fit_mad(plain, images_.x_count(), options_.mad, pass);
+    change::MadFit fit =
+        change::fit_mad(plain, images_.x_count(), images_.whole_variables(), options_.mad, pass);
     if (fit.model.precisions.empty() && fit.canonical.x_rank + fit.canonical.y_rank > 0) {
       constant_image_ = fit.canonical.x_rank == 0 ? &images_.before() : &images_.after();
       return;
@@ -170,7 +171,14 @@ void remark_on(const Fitting& fitting, const ImagePair& images, const ChangeOpti
                where(capped), ". -iter allows more"));
   }
   const std::size_t bands = std::min(images.x_count(), images.y_count());
-  if (fitting.variates() < bands) {
+  const auto sees_nothing = [](const FittedWindow& window) {
+    return !window.fit || window.fit->model.precisions.empty();
+  };
+  if (std::ranges::all_of(fitting.windows, sees_nothing)) {
+    driver::warn(
+        images.names(), " are constant where both are valid, so no change can be seen. If ",
+        "their background is declared as nodata, undo that with gdal_translate -a_nodata none");
+  } else if (fitting.variates() < bands) {
     notify(cat("The rank is ", fitting.variates(), ", not ", bands,
                ": some bands are constant, or follow from the others"));
   }

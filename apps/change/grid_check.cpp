@@ -3,12 +3,11 @@
 #include <cmath>
 #include <filesystem>
 
+#include "apps/common/raster_input.h"
 #include "driver/guard.h"
 
 namespace spt::apps {
 namespace {
-
-constexpr double kPixelTolerance = 1e-3;
 
 std::string shell_word(const std::string& text) {
   const bool is_plain = std::ranges::all_of(text, [](unsigned char c) {
@@ -56,54 +55,32 @@ std::string mending_command(const Image& before, const Image& after, const Geore
              has_nodata ? " " : " -dstalpha ", files);
 }
 
-double pixels_apart(const Georeference& a, const Georeference& b) {
-  const burn::Affine to_pixel = a.to_pixel();
-  double farthest = 0;
-  for (const int x : {0, a.width}) {
-    for (const int y : {0, a.height}) {
-      const Point there = to_pixel(b.from_pixel({static_cast<double>(x), static_cast<double>(y)}));
-      farthest = std::max(farthest, std::hypot(there.x - x, there.y - y));
-    }
-  }
-  return farthest;
-}
-
-bool is_placed(const Image& image) {
-  std::array<double, 6> transform{};
-  return GDALGetGeoTransform(&image.dataset(), transform.data()) == CE_None &&
-         transform != std::array<double, 6>{0, 1, 0, 0, 0, 1};
-}
-
-// Empty if there is none.
-std::string grid_difference(const Georeference& a, const Georeference& b) {
-  if (a.crs && b.crs && !same_crs(*a.crs, *b.crs))
-    return cat("their CRSs are ", describe(a.crs.get()), " and ", describe(b.crs.get()));
-  if (a.width != b.width || a.height != b.height)
-    return cat("they have ", a.width, " x ", a.height, " and ", b.width, " x ", b.height,
-               " pixels");
-  const double apart = pixels_apart(a, b);
-  if (apart <= kPixelTolerance) return "";
-  return cat("their corners are up to ", plain_number(std::round(apart * 1000) / 1000),
-             " pixels apart");
-}
-
 }  // namespace
 
 void require_one_grid(const Image& before, const Image& after) {
   const Georeference first = Georeference::of(before.dataset());
-  const Georeference second = Georeference::of(after.dataset());
-  const std::string difference = grid_difference(first, second);
+  const std::string difference = grid_difference(before.dataset(), after.dataset());
+  const bool first_is_placed = is_placed(before.dataset());
   if (difference.empty()) {
-    if (!first.crs != !second.crs)
+    if (first_is_placed != is_placed(after.dataset())) {
+      driver::warn((first_is_placed ? after : before).name(),
+                   " has no geotransform, and is taken to lie on the other's grid");
+    } else if (!first.crs != (after.dataset().GetSpatialRef() == nullptr)) {
       driver::warn((first.crs ? after : before).name(), " has no CRS, and is given the other's");
+    }
     return;
   }
   const std::string problem =
       cat(before.name(), " and ", after.name(), " are not on one grid: ", difference);
   for (const Image* image : {&before, &after}) {
-    if (is_placed(*image)) continue;
+    if (is_placed(image->dataset())) continue;
     throw UsageError(problem, ". ", image->name(), " has no geotransform. Give it one with ",
                      "gdal_translate -a_ullr, or rectify it with gdalwarp");
+  }
+  if (EQUAL(after.dataset().GetDriverName(), "MEM")) {
+    throw UsageError(
+        problem,
+        ". Warp the second onto the grid of the first, as rioxarray's reproject_match does");
   }
   throw UsageError(problem, ". Put the second on the grid of the first with:\n  ",
                    mending_command(before, after, first));

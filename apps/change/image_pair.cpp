@@ -1,13 +1,16 @@
 #include "apps/change/image_pair.h"
 
+#include <cfloat>
 #include <cmath>
 
 #include "apps/change/grid_check.h"
 #include "apps/common/error_trap.h"
 #include "apps/common/own_thread.h"
+#include "apps/common/raster_input.h"
 #include "apps/common/raster_types.h"
 #include "apps/common/vector_input.h"
 #include "core/change/chi_square.h"
+#include "driver/guard.h"
 
 namespace spt::apps {
 namespace {
@@ -16,17 +19,20 @@ namespace {
 constexpr std::array kPanelTypes = {GDT_Byte, GDT_UInt16, GDT_Int16, GDT_Float32, GDT_Float64};
 
 template <typename Value>
-void clear_where_missing(Value* values, std::size_t count, double nodata, std::uint8_t bit,
-                         std::uint8_t* __restrict validity) {
+void clear_where_missing(Value* values, std::size_t count, double nodata, bool is_real,
+                         std::uint8_t bit, std::uint8_t* __restrict validity) {
   using Limits = std::numeric_limits<Value>;
   const auto keep = static_cast<std::uint8_t>(~bit);
-  if (nodata >= Limits::lowest() && nodata <= Limits::max() &&
-      static_cast<Value>(nodata) == nodata) {
+  if constexpr (std::is_floating_point_v<Value>) {
+    // In a band of reals, GDAL's masks take what is this near for nodata too.
+    const auto missing = static_cast<Value>(std::abs(nodata) <= Limits::max() ? nodata : NAN);
+    const Value margin = is_real ? std::abs(missing) * (4 * FLT_EPSILON) : 0;
+    for (std::size_t n = 0; n < count; ++n)
+      validity[n] &= values[n] * 0 != 0 || std::abs(values[n] - missing) <= margin ? keep : 0xFF;
+  } else if (nodata >= Limits::lowest() && nodata <= Limits::max() &&
+             static_cast<Value>(nodata) == nodata) {
     const auto missing = static_cast<Value>(nodata);
     for (std::size_t n = 0; n < count; ++n) validity[n] &= values[n] == missing ? keep : 0xFF;
-  }
-  if constexpr (std::is_floating_point_v<Value>) {
-    for (std::size_t n = 0; n < count; ++n) validity[n] &= values[n] * 0 == 0 ? 0xFF : keep;
   }
 }
 
@@ -36,18 +42,36 @@ void zero_where_cleared(Value* values, std::size_t count, std::uint8_t bit,
   for (std::size_t n = 0; n < count; ++n) values[n] = (validity[n] & bit) != 0 ? values[n] : 0;
 }
 
+// Two burns with -by FIELD have bands only for the classes that each source has.
+void warn_of_other_classes(const Image& before, const Image& after) {
+  const std::vector<std::string> first = before.band_names();
+  const std::vector<std::string> second = after.band_names();
+  const auto is_shared = [&](const std::string& name) {
+    return !name.empty() && std::ranges::count(second, name) > 0;
+  };
+  if (first == second || std::ranges::none_of(first, is_shared)) return;
+  driver::warn(
+      before.name(), " has the bands ", join(first, ","), " but ", after.name(), " has ",
+      join(second, ","),
+      ". What only one's bands show can be missed. If they are classes from gdal_gpu_burn, ",
+      "burn both with the same -by FIELD=VALUE,VALUE...");
+}
+
 }  // namespace
 
 Image::Image(const ImageSource& source, std::mutex& caller_turn)
     : name_(source.name),
       caller_turn_(source.dataset != nullptr ? &caller_turn : nullptr),
       dataset_(source.dataset != nullptr ? borrowed(*source.dataset) : open_raster(name_, false)),
+      alpha_bands_(alpha_bands_of(*dataset_)),
+      has_fractions_(static_cast<std::size_t>(dataset_->GetRasterCount())),
       idle_handles_{dataset_} {
   for (int number = 1; number <= dataset_->GetRasterCount(); ++number) {
     GDALRasterBand& band = *dataset_->GetRasterBand(number);
-    if (band.GetColorInterpretation() == GCI_AlphaBand) {
-      alpha_bands_.push_back(number);
-      continue;
+    if (std::ranges::count(alpha_bands_, number) > 0) continue;
+    if (band.GetColorTable() != nullptr) {
+      driver::warn(name_, ": band ", number, " has a colour table, and its indices are compared. ",
+                   "To compare the colours, use gdal_translate -expand rgb");
     }
     const GDALDataType type = band.GetRasterDataType();
     if (GDALDataTypeIsComplex(type) != 0) {
@@ -76,6 +100,14 @@ Image::Image(const ImageSource& source, std::mutex& caller_turn)
     throw UsageError(name_, " has ", bands_.size(), " bands, and the limit is ",
                      change::kMostDegrees, ". Choose some with gdal_translate -b");
   }
+}
+
+std::vector<std::string> Image::band_names() const {
+  std::vector<std::string> names;
+  names.reserve(bands_.size());
+  for (const int number : bands_)
+    names.emplace_back(dataset_->GetRasterBand(number)->GetDescription());
+  return names;
 }
 
 std::shared_ptr<GDALDataset> Image::take_handle() {
@@ -111,7 +143,7 @@ void Image::read_rows(GDALDataset& handle, const burn::Window& rows,
     mask.resize(rows.area());
     check(band.RasterIO(GF_Read, rows.left, rows.top, width, height, mask.data(), width, height,
                         GDT_Byte, 0, 0, nullptr));
-    clear_where_missing(mask.data(), mask.size(), 0, bit, validity);
+    clear_where_missing(mask.data(), mask.size(), 0, false, bit, validity);
   };
   for (const int number : alpha_bands_) apply_mask(*handle.GetRasterBand(number));
   for (const int number : masked_bands_) apply_mask(*handle.GetRasterBand(number)->GetMaskBand());
@@ -119,10 +151,16 @@ void Image::read_rows(GDALDataset& handle, const burn::Window& rows,
   change::with_type(layout.type, [&](auto zero) {
     auto* planes = reinterpret_cast<decltype(zero)*>(values);
     for (std::size_t i = 0; i < bands_.size(); ++i)
-      clear_where_missing(planes + i * layout.plane_pixels, rows.area(), nodata_[i], bit, validity);
+      clear_where_missing(planes + i * layout.plane_pixels, rows.area(), nodata_[i],
+                          GDALDataTypeIsFloating(type_) != 0, bit, validity);
     if constexpr (std::is_floating_point_v<decltype(zero)>) {
-      for (std::size_t i = 0; i < bands_.size(); ++i)
-        zero_where_cleared(planes + i * layout.plane_pixels, rows.area(), bit, validity);
+      for (std::size_t i = 0; i < bands_.size(); ++i) {
+        auto* plane = planes + i * layout.plane_pixels;
+        zero_where_cleared(plane, rows.area(), bit, validity);
+        const auto is_fraction = [](auto value) { return std::trunc(value) != value; };
+        if (!has_fractions_[i] && std::any_of(plane, plane + rows.area(), is_fraction))
+          has_fractions_[i] = true;
+      }
     }
   });
 }
@@ -157,9 +195,23 @@ void Image::read(const burn::Window& window, const change::PanelLayout& layout,
 ImagePair::ImagePair(const ImageSource& before, const ImageSource& after)
     : before_(before, caller_turn_),
       after_(after, caller_turn_),
-      place_(Georeference::of(before_.dataset())) {
+      place_(Georeference::of(
+          (is_placed(before_.dataset()) || !is_placed(after_.dataset()) ? before_ : after_)
+              .dataset())) {
   require_one_grid(before_, after_);
-  if (!place_.crs) place_.crs = copy_crs(after_.dataset().GetSpatialRef());
+  for (const Image* image : {&before_, &after_}) {
+    if (!place_.crs) place_.crs = copy_crs(image->dataset().GetSpatialRef());
+  }
+  warn_of_other_classes(before_, after_);
+}
+
+std::vector<bool> ImagePair::whole_variables() const {
+  std::vector<bool> whole;
+  for (const Image* image : {&before_, &after_}) {
+    for (std::size_t i = 0; i < image->bands().size(); ++i)
+      whole.push_back(!image->has_fractions(i));
+  }
+  return whole;
 }
 
 change::PanelLayout ImagePair::layout_for(std::size_t pixels) const {

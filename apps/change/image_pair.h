@@ -1,6 +1,7 @@
 // The two rasters, which any number of threads may read at once.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "apps/change/options.h"
@@ -20,6 +21,10 @@ class Image {
   /// The numbers of the bands that are compared: all but alpha bands.
   const std::vector<int>& bands() const { return bands_; }
   const std::vector<int>& alpha_bands() const { return alpha_bands_; }
+  /// For each of bands(). Not to be called during a read().
+  std::vector<std::string> band_names() const;
+  /// Whether any valid pixel of bands()[index] that has been read is not a whole number.
+  bool has_fractions(std::size_t index) const { return has_fractions_[index]; }
   /// Holds the values of every band.
   GDALDataType type() const { return type_; }
   int block_width() const { return block_width_; }
@@ -42,6 +47,7 @@ class Image {
   std::vector<int> alpha_bands_;
   std::vector<int> masked_bands_;  ///< Whose masks say more than nodata and alpha do.
   std::vector<double> nodata_;     ///< For each of bands_; NaN for none.
+  std::vector<std::atomic<bool>> has_fractions_;
   GDALDataType type_ = GDT_Unknown;
   int block_width_ = 1;
   int block_height_ = 1;
@@ -61,6 +67,9 @@ class ImagePair {
   std::size_t y_count() const { return after_.bands().size(); }
   /// "a.tif and b.tif"
   std::string names() const { return cat(before_.name(), " and ", after_.name()); }
+
+  /// For each band of both, whether it has shown only whole numbers so far.
+  std::vector<bool> whole_variables() const;
 
   /// With the narrowest type that holds both images.
   change::PanelLayout layout_for(std::size_t pixels) const;

@@ -18,6 +18,9 @@ double read_alpha(Values& values) {
 std::string read_name(Values& values, std::string_view flag) {
   std::string name = values.text();
   if (name.empty()) throw UsageError(flag, " needs a file name, and this one is empty");
+  if (name.starts_with('-'))
+    throw UsageError(flag, " needs a file name, not ", name, ". For a file of that name, give ./",
+                     name);
   return name;
 }
 

@@ -61,6 +61,14 @@ void describe_fit(const FittedWindow& window, const ImagePair& images, JsonObjec
   json.add_rows("before_vectors", canonical.x_vectors, images.x_count());
   json.add_rows("after_vectors", canonical.y_vectors, images.y_count());
   json.add_numbers("variances", fit.variances);
+  std::vector<double> lone_bands[2];
+  for (const std::size_t i : fit.lone_variables) {
+    const bool is_after = i >= images.x_count();
+    lone_bands[is_after ? 1 : 0].push_back(is_after ? images.after().bands()[i - images.x_count()]
+                                                    : images.before().bands()[i]);
+  }
+  json.add_numbers("before_lone_bands", lone_bands[0]);
+  json.add_numbers("after_lone_bands", lone_bands[1]);
   if (window.lines.empty()) return;
   std::vector<double> gains;
   std::vector<double> offsets;
@@ -94,6 +102,11 @@ std::string change_report(const Fitting& fitting, const ImagePair& images,
   if (options.slide_rows == 0) {
     describe_fit(fitting.windows.front(), images, json);
   } else {
+    json.add("rank", fitting.variates());
+    json.add("iterations", fitting.most_iterations());
+    json.add("converged", std::ranges::all_of(fitting.windows, [](const FittedWindow& window) {
+               return !window.fit || window.fit->converged;
+             }));
     std::vector<std::string> windows;
     windows.reserve(fitting.windows.size());
     for (const FittedWindow& window : fitting.windows)

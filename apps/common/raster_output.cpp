@@ -138,8 +138,14 @@ GDALDriver& find_raster_driver(const std::string& name, const std::string& path)
       return driver;
     }
   }
-  throw UsageError(path, ": no raster format has the extension ", extension,
+  throw UsageError(path, ": this GDAL writes pixels to no format with the extension ", extension,
                    ". Use .tif, or name a format with -of");
+}
+
+bool can_hold(GDALDriver& driver, GDALDataType type) {
+  const char* types = driver.GetMetadataItem(GDAL_DMD_CREATIONDATATYPES);
+  return types == nullptr ||
+         cat(' ', types, ' ').find(cat(' ', GDALGetDataTypeName(type), ' ')) != std::string::npos;
 }
 
 bool appends_subdataset(const std::vector<std::string>& creation_options) {
@@ -168,6 +174,12 @@ void refuse_existing_output(const std::string& path) {
 void copy_control_points(GDALDataset& from, GDALDataset& to) {
   if (from.GetGCPCount() > 0 && from.GetSpatialRef() == nullptr)
     to.SetGCPs(from.GetGCPCount(), from.GetGCPs(), from.GetGCPSpatialRef());
+}
+
+void copy_colour(GDALRasterBand& from, GDALRasterBand& to) {
+  const ErrorTrap unsupported;
+  const GDALColorInterp colour = from.GetColorInterpretation();
+  if (colour >= GCI_RedBand && colour <= GCI_BlueBand) to.SetColorInterpretation(colour);
 }
 
 GDALDatasetUniquePtr open_raster(const std::string& path, bool update) {
@@ -215,6 +227,9 @@ RasterOutput::RasterOutput(RasterSpec spec) : spec_(std::move(spec)) {
   // Drivers that only copy may offer Create() too, and then hide a copy in their closing.
   needs_copy_ = !has(*spec_.driver, GDAL_DCAP_CREATE) || is_named(*spec_.driver, "COG") ||
                 is_named(*spec_.driver, "PNG") || spec_.stretch;
+  // A Zarr raster of several bands takes a nodata value only in a copy.
+  needs_copy_ = needs_copy_ ||
+                (is_named(*spec_.driver, "Zarr") && spec_.nodata && spec_.band_names.size() > 1);
   blank_geotiff_ = needs_copy_ || is_named(*spec_.driver, "GTiff");
   create_dataset();
 }

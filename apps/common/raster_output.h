@@ -47,6 +47,9 @@ GDALDatasetUniquePtr create_described(const char* driver_name, const RasterSpec&
 /// By `name`, or if that is empty by the path's extension.
 GDALDriver& find_raster_driver(const std::string& name, const std::string& path);
 
+/// As far as the driver says.
+bool can_hold(GDALDriver& driver, GDALDataType type);
+
 /// Whether the options add a raster to a file, and keep those that it has.
 bool appends_subdataset(const std::vector<std::string>& creation_options);
 
@@ -59,6 +62,9 @@ void refuse_existing_output(const std::string& path);
 
 /// For a raster that is placed by them, and not by a geotransform.
 void copy_control_points(GDALDataset& from, GDALDataset& to);
+
+/// Where it is red, green or blue.
+void copy_colour(GDALRasterBand& from, GDALRasterBand& to);
 
 GDALDatasetUniquePtr open_raster(const std::string& path, bool update);
 

@@ -59,13 +59,15 @@ std::optional<double> nodata_of(GDALRasterBand& band) {
   return present != 0 ? std::optional(value) : std::nullopt;
 }
 
+double as_stored_nodata(GDALDataType type, double nodata) {
+  // The limits of Float32 are often written with too few digits, and lie just outside it.
+  if (type == GDT_Float32) return GDALAdjustValueToDataType(type, nodata, nullptr, nullptr);
+  return GDALDataTypeIsFloating(type) != 0 ? stored_as(type, nodata) : nodata;
+}
+
 std::optional<double> stored_nodata_of(GDALRasterBand& band) {
   const std::optional<double> declared = nodata_of(band);
-  const GDALDataType type = band.GetRasterDataType();
-  if (!declared || GDALDataTypeIsFloating(type) == 0) return declared;
-  // The limits of Float32 are often written with too few digits, and lie just outside it.
-  if (type == GDT_Float32) return GDALAdjustValueToDataType(type, *declared, nullptr, nullptr);
-  return stored_as(type, *declared);
+  return declared ? as_stored_nodata(band.GetRasterDataType(), *declared) : declared;
 }
 
 std::uint64_t parse_cell(const std::string& number, burn::CellType type) {

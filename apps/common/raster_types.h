@@ -25,7 +25,8 @@ GDALDataType smallest_type_for(std::span<const double> values);
 
 /// As the band declares it.
 std::optional<double> nodata_of(GDALRasterBand& band);
-/// As the band's cells read when they hold it, which for a short real type is rounded.
+/// As cells read when they hold it, which for a short real type is rounded.
+double as_stored_nodata(GDALDataType type, double nodata);
 std::optional<double> stored_nodata_of(GDALRasterBand& band);
 
 /// Keeps all 64 bits of an integer that a double would round.

@@ -80,6 +80,11 @@ bool exists(const std::string& path) {
   return VSIStatExL(path.c_str(), &status, VSI_STAT_EXISTS_FLAG) == 0;
 }
 
+bool opens_as(const std::string& path, unsigned kind) {
+  const ErrorTrap quiet;
+  return GDALDatasetUniquePtr(GDALDataset::Open(path.c_str(), kind)) != nullptr;
+}
+
 void add_files_of(GDALDataset& dataset, std::vector<std::string>& files) {
   const CPLStringList list(dataset.GetFileList());
   files.insert(files.end(), list.List(), list.List() + list.size());

@@ -23,6 +23,9 @@ std::vector<std::string> expand_zip(const std::string& path);
 GDALDatasetUniquePtr open_vector(const std::string& path,
                                  const std::vector<std::string>& open_options);
 
+/// For a message. `kind` is GDAL_OF_RASTER or GDAL_OF_VECTOR.
+bool opens_as(const std::string& path, unsigned kind);
+
 /// A pointer that leaves the data set open.
 inline std::shared_ptr<GDALDataset> borrowed(GDALDataset& dataset) {
   return {&dataset, [](GDALDataset*) {}};

@@ -1,8 +1,18 @@
 #include "apps/fill/band_reader.h"
 
 #include "apps/common/error_trap.h"
+#include "apps/common/raster_types.h"
 
 namespace spt::apps {
+
+BandReader::BandReader(GDALRasterBand& band, std::vector<GDALRasterBand*> masks,
+                       std::optional<double> extra_nodata, std::string subject)
+    : band_(&band),
+      masks_(std::move(masks)),
+      own_nodata_(stored_nodata_of(band)),
+      subject_(std::move(subject)) {
+  if (extra_nodata) extra_nodata_ = as_stored_nodata(band.GetRasterDataType(), *extra_nodata);
+}
 
 void BandReader::read_window(GDALRasterBand& band, const Strip& strip, int left, int right,
                              double* out) const {
@@ -23,28 +33,27 @@ void BandReader::release(const Strip& strip) const {
   GDALDataset* dataset = band_->GetDataset();
   if (!strip.ends_blocks || dataset == nullptr) return;
   for (GDALRasterBand* band : dataset->GetBands()) band->FlushCache(false);
-  band_->GetMaskBand()->FlushCache(false);
-  if (mask_ != nullptr) mask_->FlushCache(false);
+  for (GDALRasterBand* mask : masks_) mask->FlushCache(false);
 }
 
 fill::Runs BandReader::find_missing(bool must_be_exact, const Progress& progress) const {
   const int width = band_->GetXSize();
   const GDALDataType type = band_->GetRasterDataType();
   const bool may_round = must_be_exact && (type == GDT_Int64 || type == GDT_UInt64);
-  const double nodata_value = nodata().value_or(kNaN);
-  std::vector<GDALRasterBand*> masks;
-  if ((band_->GetMaskFlags() & GMF_ALL_VALID) == 0) masks.push_back(band_->GetMaskBand());
-  if (mask_ != nullptr) masks.push_back(mask_);
+  const double own = own_nodata_.value_or(kNaN);
+  const double extra = extra_nodata_.value_or(kNaN);
 
   fill::Runs missing(width, band_->GetYSize());
   std::vector<double> values;
   std::vector<double> validity;
-  const auto is_known = [&](double value) { return std::isfinite(value) && value != nodata_value; };
+  const auto is_known = [&](double value) {
+    return std::isfinite(value) && value != own && value != extra;
+  };
   for_each_strip(*band_, [&](const Strip& strip) {
     progress(1.0 * strip.top / missing.height());
     values.resize(static_cast<std::size_t>(width) * strip.rows());
     read(strip, values.data());
-    for (GDALRasterBand* mask : masks) {
+    for (GDALRasterBand* mask : masks_) {
       validity.resize(values.size());
       read_window(*mask, strip, 0, width, validity.data());
       for (std::size_t i = 0; i < values.size(); ++i)

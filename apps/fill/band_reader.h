@@ -2,7 +2,6 @@
 #pragma once
 
 #include "apps/common/progress.h"
-#include "apps/common/raster_types.h"
 #include "apps/fill/strips.h"
 #include "core/fill/voids.h"
 
@@ -10,15 +9,16 @@ namespace spt::apps {
 
 class BandReader {
  public:
-  /// `mask` may be null. `subject` is for messages.
-  BandReader(GDALRasterBand& band, GDALRasterBand* mask, std::string subject)
-      : band_(&band), mask_(mask), subject_(std::move(subject)) {}
+  /// `subject` is for messages.
+  BandReader(GDALRasterBand& band, std::vector<GDALRasterBand*> masks,
+             std::optional<double> extra_nodata, std::string subject);
 
   GDALRasterBand& band() const { return *band_; }
   const std::string& subject() const { return subject_; }
-  std::optional<double> nodata() const { return stored_nodata_of(*band_); }
+  /// The band's own, or else the extra one.
+  std::optional<double> nodata() const { return own_nodata_ ? own_nodata_ : extra_nodata_; }
 
-  /// The cells that are nodata, not finite, or zero in the band's mask or the given one. If
+  /// The cells that are nodata, not finite, or zero in a mask. If
   /// `must_be_exact`, throws for a known value that a double may have rounded.
   fill::Runs find_missing(bool must_be_exact, const Progress& progress) const;
   void read(const fill::Cells& cells, const Progress& progress) const;
@@ -31,7 +31,9 @@ class BandReader {
                    double* out) const;
 
   GDALRasterBand* band_;
-  GDALRasterBand* mask_;
+  std::vector<GDALRasterBand*> masks_;
+  std::optional<double> own_nodata_;
+  std::optional<double> extra_nodata_;
   std::string subject_;
 };
 

@@ -2,11 +2,17 @@
 
 #include <numbers>
 
+#include "core/fill/problem.h"
+
 namespace spt::apps {
 namespace {
 
-// A cell that is centred on a pole has no width at all.
 constexpr double kMostAspect = 1000;
+
+// Towards a pole cells have no width at all, and the levels of multigrid can follow only one shape.
+// So no row's aspect is further than this factor from the median. On a global grid that
+// holds beyond 80 degrees.
+constexpr double kMostAspectSpread = 4;
 
 // The length of a step in longitude over that of the same step in latitude.
 double parallel_scale(double latitude_radians, double eccentricity_squared) {
@@ -36,6 +42,9 @@ std::vector<double> cell_aspects(const Georeference& raster) {
                           std::hypot(map.xy * scale.x, map.yy * scale.y);
     aspects[i] = std::isnan(aspect) ? 1 : std::clamp(aspect, 1 / kMostAspect, kMostAspect);
   }
+  const double median = fill::median_of(aspects);
+  for (double& aspect : aspects)
+    aspect = std::clamp(aspect, median / kMostAspectSpread, median * kMostAspectSpread);
   return aspects;
 }
 

@@ -1,6 +1,7 @@
 // Fills a raster's holes. It is read three times, a strip at once: to find them, to take the values
 // around them, and to copy it.
 #include "apps/common/error_trap.h"
+#include "apps/common/raster_input.h"
 #include "apps/common/vector_input.h"
 #include "apps/fill/band_reader.h"
 #include "apps/fill/cell_aspects.h"
@@ -22,11 +23,6 @@ struct BandFill {
   fill::Voids voids;
 };
 
-bool opens_as_vectors(const std::string& path) {
-  const ErrorTrap quiet;
-  return GDALDatasetUniquePtr(GDALDataset::Open(path.c_str(), GDAL_OF_VECTOR)) != nullptr;
-}
-
 std::shared_ptr<GDALDataset> open_source_raster(const BurnOptions& options) {
   if (options.open_source != nullptr) return borrowed(*options.open_source);
   const ErrorTrap trap;
@@ -34,7 +30,7 @@ std::shared_ptr<GDALDataset> open_source_raster(const BurnOptions& options) {
                                                  GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, nullptr,
                                                  to_string_list(options.open_options).List()));
   if (dataset) return dataset;
-  if (opens_as_vectors(options.source))
+  if (opens_as(options.source, GDAL_OF_VECTOR))
     throw UsageError(options.source, " is vector data. Name its heights with -a FIELD or -3d");
   trap.check(options.source + ": cannot open it as a raster", false);
   return nullptr;
@@ -43,10 +39,11 @@ std::shared_ptr<GDALDataset> open_source_raster(const BurnOptions& options) {
 GDALDatasetUniquePtr open_mask(const std::string& path, GDALDataset& source) {
   if (path.empty()) return nullptr;
   GDALDatasetUniquePtr mask = open_raster(path, false);
-  if (mask->GetRasterCount() == 0 || mask->GetRasterXSize() != source.GetRasterXSize() ||
-      mask->GetRasterYSize() != source.GetRasterYSize()) {
-    throw UsageError(path, ": -mask needs a band of ", source.GetRasterXSize(), " x ",
-                     source.GetRasterYSize(), " cells, as the source has. Make one with gdalwarp");
+  const std::string difference =
+      mask->GetRasterCount() == 0 ? "it has no bands" : grid_difference(source, *mask);
+  if (!difference.empty()) {
+    throw UsageError(path, ": -mask must be on the source's grid, but ", difference,
+                     ". Put it there with gdalwarp");
   }
   return mask;
 }
@@ -59,18 +56,20 @@ std::vector<std::string> files_of(const FillOptions& options, GDALDataset& sourc
   return files;
 }
 
-std::vector<BandReader> choose_bands(const BurnOptions& options, GDALDataset& source,
-                                     GDALDataset* mask) {
+std::vector<BandReader> choose_bands(const BurnOptions& options, std::optional<double> extra_nodata,
+                                     GDALDataset& source, GDALDataset* mask) {
   if (source.GetRasterCount() == 0) {
     throw UsageError(options.source,
                      " has no bands. Name one of its subdatasets, or for vector data give -a FIELD "
                      "or -3d");
   }
+  const std::vector<int> alpha = alpha_bands_of(source);
+  const auto is_alpha = [&](int number) { return std::ranges::count(alpha, number) > 0; };
   std::vector<int> numbers = options.bands;
   if (numbers.empty()) {
     for (GDALRasterBand* band : source.GetBands()) numbers.push_back(band->GetBand());
     // An alpha band says where the holes are, and is no surface.
-    if ((source.GetRasterBand(1)->GetMaskFlags() & GMF_ALPHA) != 0) numbers.pop_back();
+    if (alpha.size() < numbers.size()) std::erase_if(numbers, is_alpha);
   }
   std::vector<BandReader> readers;
   for (const int number : numbers) {
@@ -84,7 +83,14 @@ std::vector<BandReader> choose_bands(const BurnOptions& options, GDALDataset& so
       throw UsageError(subject, " is complex. Fill its real and imaginary parts separately");
     if (band.GetColorTable() != nullptr)
       driver::warn(subject, " has a colour table, which is dropped: its indices are interpolated");
-    readers.emplace_back(band, mask != nullptr ? mask->GetRasterBand(1) : nullptr, subject);
+    std::vector<GDALRasterBand*> masks;
+    if ((band.GetMaskFlags() & (GMF_ALL_VALID | GMF_ALPHA)) == 0)
+      masks.push_back(band.GetMaskBand());
+    for (const int other : alpha) {
+      if (!is_alpha(number)) masks.push_back(source.GetRasterBand(other));
+    }
+    if (mask != nullptr) masks.push_back(mask->GetRasterBand(1));
+    readers.emplace_back(band, std::move(masks), extra_nodata, subject);
   }
   return readers;
 }
@@ -147,9 +153,7 @@ void copy_description(GDALDataset& source, const std::vector<BandFill>& bands, G
       band->SetScale(from.GetScale());
       band->SetOffset(from.GetOffset());
     }
-    if (const GDALColorInterp colour = from.GetColorInterpretation();
-        colour >= GCI_RedBand && colour <= GCI_BlueBand)
-      band->SetColorInterpretation(colour);
+    copy_colour(from, *band);
   }
 }
 
@@ -168,8 +172,13 @@ GDALDatasetUniquePtr write_bands(const std::vector<BandFill>& bands, SurfaceWrit
     const fill::Cells& filled = band.voids.filled();
     for (const fill::Run& run : filled.runs.rows(strip.top, strip.bottom))
       std::copy_n(filled.of(run), run.size(), place_of(run).begin());
-    for (const fill::Run& run : band.unfilled.rows(strip.top, strip.bottom))
-      std::ranges::fill(place_of(run), writer.nodata());
+    const auto set_unfilled = [&](double value) {
+      for (const fill::Run& run : band.unfilled.rows(strip.top, strip.bottom))
+        std::ranges::fill(place_of(run), value);
+    };
+    set_unfilled(kNaN);
+    writer.count_losses(values);
+    set_unfilled(writer.nodata());
     return values.data();
   };
   return writer.write(cells, progress);
@@ -189,7 +198,8 @@ FillResult fill_from_raster(const FillOptions& options, Solvers& solvers,
   const std::shared_ptr<GDALDataset> source = open_source_raster(options.common);
   const GDALDatasetUniquePtr mask = open_mask(options.mask, *source);
   check_fill_output(options.common, files_of(options, *source, mask.get()));
-  const std::vector<BandReader> readers = choose_bands(options.common, *source, mask.get());
+  const std::vector<BandReader> readers =
+      choose_bands(options.common, options.source_nodata, *source, mask.get());
   const Georeference place = Georeference::of(*source);
   solvers.require_memory(32.0 * (1.0 * place.width + place.height),
                          cat("reading ", place.width, " x ", place.height, " cells"));

@@ -1,9 +1,11 @@
 // Fits a surface to contours, spot heights or lines with Z.
+#include "apps/common/vector_input.h"
 #include "apps/fill/cell_aspects.h"
 #include "apps/fill/sources.h"
 #include "apps/fill/surface_writer.h"
 #include "apps/fill/vector_samples.h"
 #include "core/common/stopwatch.h"
+#include "driver/guard.h"
 
 namespace spt::apps {
 namespace {
@@ -34,13 +36,33 @@ fill::Runs far_from(const fill::Samples& samples, const Georeference& grid, doub
   return fill::deeper_than(fill::complement(reached), distance);
 }
 
+void warn_of_overshoot(const BurnOptions& options, const Range& surface, const Range& data) {
+  const Range expected = data.padded(data.size() / 2);
+  if (data.size() == 0 || (surface.min >= expected.min && surface.max <= expected.max)) return;
+  const auto shown = [](double value) { return cat(static_cast<float>(value)); };
+  driver::warn(options.source, ": the surface runs from ", shown(surface.min), " to ",
+               shown(surface.max), ", far beyond the data's ", shown(data.min), " to ",
+               shown(data.max),
+               ". Cliffs, and different heights within a cell, do that. Try -method harmonic, a ",
+               "higher -tension or a lower -weight");
+}
+
+Source open_vector_source(const BurnOptions& options) {
+  try {
+    return Source(options);
+  } catch (const IoError&) {
+    if (!opens_as(options.source, GDAL_OF_RASTER)) throw;
+    throw UsageError(options.source, " is a raster. To fill its holes, leave out -a and -3d");
+  }
+}
+
 }  // namespace
 
 FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const Progress& progress,
                              const Notify& notify) {
   Stopwatch watch;
   const BurnOptions& common = options.common;
-  Source source(common);
+  Source source = open_vector_source(common);
   std::vector<std::string> inputs = source.files();
   inputs.push_back(common.like);
   check_fill_output(common, inputs);
@@ -57,8 +79,8 @@ FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const
   const std::size_t area = static_cast<std::size_t>(grid.width) * grid.height;
   solvers.expect(static_cast<double>(area));
 
-  const fill::Samples samples =
-      sample_layers(common, layers, placement, solvers, part_of(progress, kSpooled, kSampled));
+  const fill::Samples samples = sample_layers(common, options.weight, layers, placement, solvers,
+                                              part_of(progress, kSpooled, kSampled));
   const fill::Runs unfilled = options.limits.farthest
                                   ? far_from(samples, grid, *options.limits.farthest)
                                   : fill::Runs(grid.width, grid.height);
@@ -75,13 +97,21 @@ FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const
   result.solve_seconds = watch.lap();
 
   const auto row = [&](int y) { return surface.get() + std::ptrdiff_t{y} * grid.width; };
+  Range written;
   const auto cells = [&](std::size_t /*band*/, const Strip& strip) {
-    writer.keep_valid({row(strip.top), row(strip.bottom)});
-    for (const fill::Run& run : unfilled.rows(strip.top, strip.bottom))
-      std::fill_n(row(run.y) + run.left, run.size(), writer.nodata());
-    return row(strip.top);
+    const std::span values(row(strip.top), row(strip.bottom));
+    const auto set_unfilled = [&](double value) {
+      for (const fill::Run& run : unfilled.rows(strip.top, strip.bottom))
+        std::fill_n(row(run.y) + run.left, run.size(), value);
+    };
+    set_unfilled(samples.values.centre());
+    for (const double value : values) written.add(value);
+    writer.keep_valid(values);
+    set_unfilled(writer.nodata());
+    return values.data();
   };
   result.in_memory = writer.write(cells, part_of(progress, kSurfaceSolved, 1));
+  warn_of_overshoot(common, written, samples.values);
   result.write_seconds = watch.lap();
   result.width = grid.width;
   result.height = grid.height;

@@ -9,7 +9,8 @@ namespace spt::apps {
 namespace {
 
 std::string summary_of(const FillResult& result) {
-  if (result.filled_cells + result.unfilled_cells == 0) return "copied, as there are no holes";
+  if (result.filled_cells + result.unfilled_cells == 0)
+    return "copied, as there are no holes. If a value marks them, give it with -srcnodata";
   return cat("filled ", counted(result.filled_cells, "cell"), " of ", result.width, " x ",
              result.height, " on the ", result.gpu.empty() ? "CPU" : result.gpu,
              result.unfilled_cells > 0 ? cat(", and left ", result.unfilled_cells) : "");

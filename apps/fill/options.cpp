@@ -7,6 +7,14 @@ namespace {
 
 enum class Applies { always, to_rasters, to_vectors };
 
+// Beyond these the equations lose too many digits, or take too many iterations.
+double read_weight(Values& values) {
+  const double weight = values.finite_number();
+  if (weight < 1e-4 || weight > 1e4)
+    throw UsageError("-weight needs a number from 0.0001 to 10000, not ", weight);
+  return weight;
+}
+
 class FillParser {
  public:
   FillParser() = default;
@@ -31,12 +39,17 @@ class FillParser {
                           [&limits](Values&) { limits.inner_only = true; }}),
         only(to_rasters, {"-max_hole", "CELLS", "Fill only holes of at most this many cells",
                           [&limits](Values& v) { limits.most_cells = v.integer(1, 1LL << 53); }}),
+        only(to_rasters, {"-srcnodata", "VALUE", "Also fill the cells that have this value",
+                          [this](Values& v) { options_.source_nodata = v.finite_number(); }}),
         only(to_rasters, {"-mask", "RASTER", "Also fill the cells where this is zero",
                           [this](Values& v) { options_.mask = v.text(); }}),
         only(to_rasters, {"-b", "BAND...", "The bands to fill and write. Default: all",
                           [this](Values& v) { read_bands(v); }}),
         passed(always, "-a", "FIELD", "Fit a surface to vector data, with this field's values"),
         passed(always, "-3d", "", "Fit a surface to vector data, with its Z"),
+        only(to_vectors,
+             {"-weight", "W", "How closely to follow the data; less smooths it. Default: 100",
+              [this](Values& v) { options_.weight = read_weight(v); }}),
         passed(to_vectors, "-l", "LAYER", "Use this layer; may be repeated. Default: all"),
         passed(to_vectors, "-where", "CONDITION", "Use the features that meet an SQL condition"),
         passed(to_vectors, "-sql", "STATEMENT|@FILE", "Use the result of a query"),

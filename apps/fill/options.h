@@ -3,6 +3,7 @@
 
 #include "apps/burn/options.h"
 #include "core/fill/runs.h"
+#include "core/fill/samples.h"
 
 namespace spt::apps {
 
@@ -11,7 +12,9 @@ struct FillOptions {
   BurnOptions common;
   double tension = 0.03;  ///< 1 for -method harmonic.
   std::optional<double> tolerance;
+  double weight = fill::kDefaultWeight;
   fill::HoleLimits limits;
+  std::optional<double> source_nodata;
   std::string mask;
 
   /// Throws UsageError for anything that can be refused without opening a file.

@@ -4,6 +4,7 @@
 
 #include "apps/common/error_trap.h"
 #include "apps/common/raster_types.h"
+#include "driver/guard.h"
 
 namespace spt::apps {
 namespace {
@@ -42,11 +43,23 @@ std::optional<double> surface_nodata(const BurnOptions& options, const SurfaceSp
                    " needs a value for them. Give one with -a_nodata");
 }
 
+Range range_of(GDALDataType type) {
+  if (!is_real(type)) return {stored_as(type, -DBL_MAX), stored_as(type, DBL_MAX)};
+  const int bytes = GDALGetDataTypeSizeBytes(type);
+  const double largest = bytes == 2 ? 65504 : bytes == 4 ? FLT_MAX : DBL_MAX;
+  return {-largest, largest};
+}
+
 RasterSpec raster_of(const BurnOptions& options, const SurfaceSpec& surface, GDALDataType type,
                      std::optional<double> nodata, unsigned threads) {
   RasterSpec spec;
   spec.path = options.output;
   spec.driver = &find_raster_driver(options.format, options.output);
+  if (options.type.empty() && !can_hold(*spec.driver, type)) {
+    throw UsageError(options.output, ": the format ", spec.driver->GetDescription(),
+                     " cannot hold ", GDALGetDataTypeName(type),
+                     ". Write a GeoTIFF, or choose a type with -ot");
+  }
   spec.creation_options = options.creation_options;
   spec.tidy_defaults = true;
   spec.place = surface.place;
@@ -71,24 +84,53 @@ SurfaceWriter::SurfaceWriter(const BurnOptions& options, const SurfaceSpec& surf
                              unsigned threads)
     : type_(surface_type(options, surface)),
       nodata_(surface_nodata(options, surface, type_)),
+      valid_(range_of(type_)),
+      can_lose_values_(!options.type.empty() || options.nodata),
       output_(raster_of(options, surface, type_, nodata_, threads)) {}
 
-void SurfaceWriter::keep_valid(std::span<double> values) const {
+void SurfaceWriter::count_losses(std::span<const double> values) {
+  if (!can_lose_values_) return;
+  const bool rounds = !is_real(type_);
+  const double avoided = nodata();
+  const double margin = rounds ? 0 : std::abs(avoided) * kNodataMargin / 2;
+  for (const double exact : values) {
+    const double value = rounds ? std::round(exact) : exact;
+    const double stored = std::clamp(value, valid_.min, valid_.max);
+    out_of_range_ += value < valid_.min || value > valid_.max ? 1 : 0;
+    taken_for_nodata_ += std::isfinite(avoided) && std::abs(stored - avoided) <= margin ? 1 : 0;
+  }
+}
+
+void SurfaceWriter::warn_of_losses() const {
+  if (out_of_range_ > 0) {
+    driver::warn(output_.name(), ": ", GDALGetDataTypeName(type_), " cannot hold the value of ",
+                 counted(out_of_range_, "cell"), ", which got its nearest. Choose a wider -ot");
+  }
+  if (taken_for_nodata_ > 0) {
+    driver::warn(output_.name(), ": the nodata value, ", nodata(), ", is also that of ",
+                 counted(taken_for_nodata_, "known cell"),
+                 ". Choose another with -a_nodata, or if it marks holes, give -srcnodata");
+  }
+}
+
+void SurfaceWriter::keep_valid(std::span<double> values) {
   const int bytes = GDALGetDataTypeSizeBytes(type_);
-  const double largest = bytes == 2 ? 65504 : bytes == 4 ? FLT_MAX : DBL_MAX;
-  const Range valid = is_real(type_) ? Range{-largest, largest}
-                                     : Range{stored_as(type_, -DBL_MAX), stored_as(type_, DBL_MAX)};
+  const Range valid = valid_;
+  const Range rounded_into = valid.padded(0.5);
+  std::uint64_t out_of_range = 0;
   const double avoided = nodata();
   const double margin = !std::isfinite(avoided) ? 0
                         : !is_real(type_)       ? 1
                         : bytes == 2            ? std::max(std::abs(avoided) / 512, 0x1p-14)
                                      : std::max(std::abs(avoided) * kNodataMargin, 1.0 * FLT_MIN);
   for (double& value : values) {
+    out_of_range += value < rounded_into.min || value > rounded_into.max ? 1 : 0;
     value = std::clamp(value, valid.min, valid.max);
     if (!(std::abs(value - avoided) < margin)) continue;
     const bool goes_down = value < avoided || avoided + margin > valid.max;
     value = goes_down && avoided - margin >= valid.min ? avoided - margin : avoided + margin;
   }
+  out_of_range_ += out_of_range;
 }
 
 GDALDatasetUniquePtr SurfaceWriter::write(const Cells& cells, const Progress& progress) {
@@ -109,6 +151,7 @@ GDALDatasetUniquePtr SurfaceWriter::write(const Cells& cells, const Progress& pr
     for (GDALRasterBand* band : raster.GetBands())
       trap.check(output_.name() + ": cannot write", band->FlushCache(false) == CE_None);
   });
+  warn_of_losses();
   return output_.finish(part_of(progress, share, 1));
 }
 

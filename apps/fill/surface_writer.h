@@ -30,14 +30,22 @@ class SurfaceWriter {
   double nodata() const { return nodata_.value_or(kNaN); }
   /// Changes computed values as little as it takes for them to be read back as data: finite, and
   /// not the nodata value.
-  void keep_valid(std::span<double> values) const;
+  void keep_valid(std::span<double> values);
+  /// Notes the values that the type or the nodata value will lose. Ignores NaN.
+  void count_losses(std::span<const double> values);
 
-  /// Returns a raster that was made in memory, and otherwise null.
+  /// Returns a raster that was made in memory, and otherwise null. Warns of what was lost.
   GDALDatasetUniquePtr write(const Cells& cells, const Progress& progress);
 
  private:
+  void warn_of_losses() const;
+
   GDALDataType type_;
   std::optional<double> nodata_;
+  Range valid_;
+  bool can_lose_values_;  ///< Only options can make it so.
+  std::uint64_t out_of_range_ = 0;
+  std::uint64_t taken_for_nodata_ = 0;
   RasterOutput output_;
 };
 

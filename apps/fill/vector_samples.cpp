@@ -137,6 +137,9 @@ void report_omissions(const BurnOptions& options, const Tally& tally) {
     driver::warn(options.source, ": ", counted(tally.jumps.load(), "segment"),
                  " would be shorter across the antimeridian. Add -wrapdateline to take that way");
   }
+  if (tally.samples == 0 && tally.features_without_z > 0)
+    throw UsageError(options.source,
+                     ": no feature on the grid has Z. Name a field of heights with -a");
   if (tally.samples == 0) {
     throw UsageError(options.source, ": no point or line with ",
                      options.use_z ? "Z" : "a value of " + options.attribute,
@@ -147,13 +150,13 @@ void report_omissions(const BurnOptions& options, const Tally& tally) {
 
 }  // namespace
 
-fill::Samples sample_layers(const BurnOptions& options, const std::vector<SourceLayer>& layers,
-                            const Placement& placement, const Solvers& solvers,
-                            const Progress& progress) {
-  std::vector<fill::SampleCollector> collectors(solvers.threads(),
-                                                {placement.raster.width, placement.raster.height});
+fill::Samples sample_layers(const BurnOptions& options, double weight,
+                            const std::vector<SourceLayer>& layers, const Placement& placement,
+                            const Solvers& solvers, const Progress& progress) {
+  std::vector<fill::SampleCollector> collectors(
+      solvers.threads(), {placement.raster.width, placement.raster.height, weight});
   ValueForm form;
-  if (!options.use_z) form = {ValueForm::Kind::real_addend, {}, true, true};
+  if (!options.use_z) form = {ValueForm::Kind::real_addend, {}, true, true, true};
   Tally tally;
   const auto count = static_cast<double>(layers.size());
   for (std::size_t i = 0; i < layers.size(); ++i) {

@@ -7,8 +7,8 @@
 namespace spt::apps {
 
 /// Warns of what it leaves out, and throws if that is everything.
-fill::Samples sample_layers(const BurnOptions& options, const std::vector<SourceLayer>& layers,
-                            const Placement& placement, const Solvers& solvers,
-                            const Progress& progress);
+fill::Samples sample_layers(const BurnOptions& options, double weight,
+                            const std::vector<SourceLayer>& layers, const Placement& placement,
+                            const Solvers& solvers, const Progress& progress);
 
 }  // namespace spt::apps

@@ -48,7 +48,7 @@ def from_contours(land: Terrain, folder: Path, with_gmt: bool) -> dict[str, Arra
     return {
         "gdal_fillnodata": fillnodata(burned),
         "gdal_gpu_fill": ours(folder, *flags),
-        "-tension 0": ours(folder, "-tension", 0, *flags),
+        "-tension 0.0001": ours(folder, "-tension", 0.0001, *flags),
         "-method harmonic": ours(folder, "-method", "harmonic", *flags),
         "from the burned contours": ours(folder, burned),
         **(gmt_surfaces(folder, terrain.vertices(land.contours), shape) if with_gmt else {}),
@@ -63,7 +63,7 @@ def from_voids(land: Terrain, folder: Path, with_gmt: bool) -> dict[str, Array]:
     return {
         "gdal_fillnodata": fillnodata(holed),
         "gdal_gpu_fill": ours(folder, "-inner", holed),
-        "-tension 0": ours(folder, "-inner", "-tension", 0, holed),
+        "-tension 0.0001": ours(folder, "-inner", "-tension", 0.0001, holed),
         "-method harmonic": ours(folder, "-inner", "-method", "harmonic", holed),
         **(gmt_surfaces(folder, points, cells.shape) if with_gmt else {}),
     }
@@ -77,7 +77,7 @@ def draw(path: Path, truth: Array, rows: dict[str, dict[str, Array]]) -> None:
     figure, axes = pyplot.subplots(2, 4, figsize=(10, 4.8), dpi=100, layout="constrained")
     for row, (source, surfaces) in zip(axes, rows.items(), strict=True):
         panels = {"The original": truth} | {
-            name: surfaces[name] for name in ("gdal_fillnodata", "gdal_gpu_fill", "-tension 0")
+            name: surfaces[name] for name in ("gdal_fillnodata", "gdal_gpu_fill", "-tension 0.0001")
         }
         for axis, (name, cells) in zip(row, panels.items(), strict=True):
             shade = light.hillshade(cells[170:405, 545:810], dx=30, dy=30)

@@ -35,8 +35,8 @@ std::vector<std::size_t> find_lone_variables(const Moments& plain, std::size_t x
   return found;
 }
 
-// The moments of the pixels that are the same in both images, if most are and they vary in every
-// band. Reweighting alone can take a large patch with one offset for noise.
+// The moments of the pixels that are the same in both images, if most are. Reweighting alone can
+// take a large patch with one offset for noise.
 std::optional<Moments> identical_majority(const Moments& plain, std::size_t x_count,
                                           const PixelPass& pass) {
   if (plain.variables() != 2 * x_count) return std::nullopt;
@@ -57,15 +57,33 @@ std::optional<Moments> identical_majority(const Moments& plain, std::size_t x_co
   fill_last_group(equality);
   Moments same = pass({&equality, 0.5});
   if (same.weight() <= plain.weight() / 2) return std::nullopt;
-  for (std::size_t x = 0, y = x_count; x < x_count; ++x, ++y) {
-    const double variance = std::min(plain.covariance(x, x), plain.covariance(y, y));
-    if (same.covariance(x, x) < kLeastVariance * variance) return std::nullopt;
-  }
   return same;
 }
 
+bool varies_in_every_band(const Moments& same, const Moments& plain, std::size_t x_count) {
+  for (std::size_t x = 0, y = x_count; x < x_count; ++x, ++y) {
+    const double variance = std::min(plain.covariance(x, x), plain.covariance(y, y));
+    if (same.covariance(x, x) < kLeastVariance * variance) return false;
+  }
+  return true;
+}
+
+// The most variance that rounding can have added to each variable: half a step, squared. Where the
+// noise is below one step, reweighting would otherwise settle on the pixels whose difference is
+// exactly the same, and flag all others. A variable that hardly spans a step, such as a class's
+// flag, is no rounded quantity.
+std::vector<double> rounding_variances(const Moments& plain, const std::vector<bool>& is_whole) {
+  constexpr double kLeastRoundedVariance = 4;
+  std::vector<double> variances(plain.variables());
+  for (std::size_t i = 0; i < variances.size(); ++i)
+    variances[i] = is_whole[i] && plain.covariance(i, i) >= kLeastRoundedVariance ? 0.25 : 0;
+  return variances;
+}
+
+// `rounding` may be empty.
 MadFit fit_once(const Moments& moments, std::size_t x_count,
-                const std::vector<std::size_t>& lone_variables, bool corrects) {
+                const std::vector<std::size_t>& lone_variables, bool corrects,
+                const std::vector<double>& rounding) {
   MadFit fit;
   fit.canonical = solve_cca(moments, x_count);
   fit.lone_variables = lone_variables;
@@ -77,11 +95,14 @@ MadFit fit_once(const Moments& moments, std::size_t x_count,
   model.means = canonical.means;
   const double shrunk = corrects ? shrinkage(model.degrees) : 1;
   for (std::size_t k = 0; k < canonical.rank(); ++k) {
-    fit.variances.push_back(std::max(2 * (1 - canonical.correlations[k]), kLeastVariance) / shrunk);
-    double* row = add_row(model, 1 / fit.variances.back());
+    double* row = add_row(model, 0);
     for (std::size_t i = 0; i < x_count; ++i) row[i] = canonical.x_vectors[k * x_count + i];
     for (std::size_t i = 0; i < y_count; ++i)
       row[x_count + i] = -canonical.y_vectors[k * y_count + i];
+    double least = kLeastVariance / shrunk;
+    for (std::size_t i = 0; i < rounding.size(); ++i) least += row[i] * row[i] * rounding[i];
+    fit.variances.push_back(std::max(2 * (1 - canonical.correlations[k]) / shrunk, least));
+    model.precisions.back() = 1 / fit.variances.back();
   }
   for (const std::size_t i : lone_variables) {
     const double variance = moments.covariance(i, i);
@@ -107,17 +128,21 @@ double shrinkage(int degrees) {
   return 1 - lost;
 }
 
-MadFit fit_mad(const Moments& plain, std::size_t x_count, const MadSettings& settings,
-               const PixelPass& pass) {
-  MadFit fit = fit_once(plain, x_count, find_lone_variables(plain, x_count, pass), false);
+MadFit fit_mad(const Moments& plain, std::size_t x_count, const std::vector<bool>& is_whole,
+               const MadSettings& settings, const PixelPass& pass) {
+  MadFit fit = fit_once(plain, x_count, find_lone_variables(plain, x_count, pass), false, {});
   fit.iterations = 1;
   fit.converged = fit.model.precisions.empty();
+  std::vector<double> rounding;
+  if (!settings.textbook) rounding = rounding_variances(plain, is_whole);
   while (!fit.converged && fit.iterations < settings.most_iterations) {
     const auto fit_to = [&](const Moments& moments) {
-      return fit_once(moments, x_count, fit.lone_variables, !settings.textbook);
+      return fit_once(moments, x_count, fit.lone_variables, !settings.textbook, rounding);
     };
     std::optional<Moments> same;
     if (fit.iterations == 1 && !settings.textbook) same = identical_majority(plain, x_count, pass);
+    if (same) rounding.clear();  // A copy has the same rounding, so none shows in the difference.
+    if (same && !varies_in_every_band(*same, plain, x_count)) same.reset();
     MadFit next = same ? fit_to(*same) : MadFit();
     if (!same || next.canonical.rank() < fit.canonical.rank()) next = fit_to(pass({&fit.model}));
     if (next.canonical.rank() < fit.canonical.rank()) break;

@@ -41,8 +41,9 @@ using PixelPass = std::function<Moments(const Weighting&)>;
 
 /// `plain` has all valid pixels with weight 1. The iteration also ends, on the step before, if the
 /// weights would lower the rank.
-MadFit fit_mad(const Moments& plain, std::size_t x_count, const MadSettings& settings,
-               const PixelPass& pass);
+/// `is_whole` says of each variable whether it has been rounded to whole numbers.
+MadFit fit_mad(const Moments& plain, std::size_t x_count, const std::vector<bool>& is_whole,
+               const MadSettings& settings, const PixelPass& pass);
 
 struct Line {
   double gain = 1;

@@ -203,6 +203,8 @@ const Canonical& StreamingCca::solve(bool force) {
     solved_for_ = std::move(now);
     is_exact_ = true;
     ++solves_;
+  } else {
+    solution_.means = now.means();  // They can move while the covariances do not.
   }
   is_checked_ = true;
   return solution_;

@@ -18,13 +18,6 @@ int sweeps_at(std::size_t depth) {
   return static_cast<int>(std::min<std::size_t>(depth + 1, 6));
 }
 
-double median_of(std::span<const double> values) {
-  std::vector<double> copy(values.begin(), values.end());
-  const auto middle = copy.begin() + std::ssize(copy) / 2;
-  std::nth_element(copy.begin(), middle, copy.end());
-  return *middle;
-}
-
 }  // namespace
 
 // Gauss-Seidel smooths only along the shorter side of a long cell, so only that axis is halved

@@ -1,7 +1,9 @@
 // A rectangle of cells to be solved together.
 #pragma once
 
+#include <algorithm>
 #include <span>
+#include <vector>
 
 #include "core/fill/samples.h"
 #include "core/fill/setup_steps.h"
@@ -28,6 +30,13 @@ struct Problem {
   /// Of the known cells or the samples. Not empty.
   Range values;
 };
+
+inline double median_of(std::span<const double> values) {
+  std::vector<double> copy(values.begin(), values.end());
+  const auto middle = copy.begin() + std::ssize(copy) / 2;
+  std::nth_element(copy.begin(), middle, copy.end());
+  return *middle;
+}
 
 inline Scale scale_of(const Range& values) {
   const double radius = values.max / 2 - values.min / 2;

@@ -24,9 +24,10 @@ void clip_to(double from, double to, double limit, Range& part) {
 
 }  // namespace
 
-SampleCollector::SampleCollector(int width, int height)
+SampleCollector::SampleCollector(int width, int height, double weight)
     : width_(width),
       height_(height),
+      weight_(weight),
       band_rows_(height / kMostBands + 1),
       bands_(static_cast<std::size_t>(height / band_rows_ + 1)) {}
 
@@ -39,7 +40,7 @@ void SampleCollector::add(const Vertex& at, double weight) {
 }
 
 void SampleCollector::add_point(const Vertex& point) {
-  add(point, kSampleWeight);
+  add(point, weight_);
 }
 
 void SampleCollector::add_segment(const Vertex& from, const Vertex& to) {
@@ -58,7 +59,7 @@ void SampleCollector::add_segment(const Vertex& from, const Vertex& to) {
     const double t = part.min + part.size() * (static_cast<double>(piece) + 0.5) / count;
     add({from.x + t * (to.x - from.x), from.y + t * (to.y - from.y),
          from.value + t * (to.value - from.value)},
-        kSampleWeight * length / count);
+        weight_ * length / count);
   }
 }
 

@@ -10,8 +10,7 @@
 
 namespace spt::fill {
 
-/// The weight of a point, and of each cell's length of line.
-inline constexpr double kSampleWeight = 100;
+inline constexpr double kDefaultWeight = 100;
 
 /// In pixel coordinates, where the grid runs from 0 to its width and height.
 struct Vertex {
@@ -33,7 +32,8 @@ struct Samples {
 /// For one thread. Leaves out what lies outside the grid. Vertices must be finite.
 class SampleCollector {
  public:
-  SampleCollector(int width, int height);
+  /// `weight` is that of a point, and of each cell's length of line.
+  SampleCollector(int width, int height, double weight = kDefaultWeight);
 
   void add_point(const Vertex& point);
   /// Cuts it into equal pieces of at most one cell, and samples the middle of each.
@@ -48,6 +48,7 @@ class SampleCollector {
 
   int width_;
   int height_;
+  double weight_;
   int band_rows_;
   std::vector<std::vector<Sample>> bands_;  ///< Runs of rows, which are sorted separately.
   std::size_t size_ = 0;

@@ -11,9 +11,9 @@ constexpr int kMostRestarts = 3;
 // Below this share of the range, the updated residual no longer follows the true one.
 constexpr double kRounding = 1e-15;
 
-// With M the cycle, the error is (MA)^-1 Mr, so in the energy norm it is at most |Mr| over the least
-// eigenvalue of MA. This covers the change to the worst cell, and that the eigenvalue is estimated
-// from above.
+// With M the cycle, the error is (MA)^-1 Mr, so in the energy norm it is at most |Mr| over the
+// least eigenvalue of MA. This covers the change to the worst cell, and that the eigenvalue is
+// estimated from above.
 constexpr double kSafety = 5;
 
 // The least eigenvalue of MA, from the Lanczos matrix that the coefficients of conjugate gradients
@@ -149,8 +149,9 @@ Convergence solve(Machine& machine, const Problem& problem, double tolerance, do
   if (!solver.converge(tolerance / scale.radius, tick)) {
     throw Error("no convergence after ", counted(solver.iterations(), "iteration"),
                 ": the largest residual is ", two_digits(solver.largest_residual() * scale.radius),
-                " and the error about ", two_digits(solver.error() * scale.radius), ", but -tol is ",
-                two_digits(tolerance), ". Raise -tol or -tension");
+                " and the error about ", two_digits(solver.error() * scale.radius),
+                ", but -tol is ", two_digits(tolerance),
+                ". Raise -tol or -tension, or use -method harmonic");
   }
   solver.save(scale, out);
   return {solver.iterations(), solver.error() * scale.radius};

@@ -9,11 +9,17 @@ from numpy.typing import NDArray
 from ._calls import Call, encoded
 from ._errors import UsageError
 from ._library import library
-from ._like import grid_as_vrt, is_template, with_grid_last
+from ._like import grid_as_vrt, is_in_degrees, is_template, with_grid_last
 
+NODATA_KEYS = "_FillValue", "missing_value", "nodata"
 _GF_WRITE = 1
 # Other types are copied as doubles.
 _GDAL_TYPES = {"uint8": b"Byte", "uint16": b"UInt16", "int16": b"Int16", "float32": b"Float32"}
+
+
+def is_labelled(array: Any) -> bool:
+    """Whether it is a DataArray that has more than xarray's default names."""
+    return is_template(array) and array.dims != tuple(f"dim_{i}" for i in range(array.ndim))
 
 
 def as_real(array: NDArray[Any]) -> NDArray[Any]:
@@ -35,19 +41,25 @@ def real_numbers(values: Any, name: str) -> NDArray[Any]:
 
 def cells_of(array: Any, name: str) -> NDArray[Any]:
     """Bands, rows and columns. Masked cells become NaN."""
-    if not hasattr(array, "shape"):
+    if not hasattr(array, "__array__") and not hasattr(array, "__cuda_array_interface__"):
         kind = type(array).__name__
         raise TypeError(f"{name} must be a path, a GDAL data set or an array, not {kind}")
     if len(array.shape) not in (2, 3) or 0 in array.shape:
         raise UsageError(
             f"{name} has the shape {array.shape}. Give rows and columns, after any bands"
         )
-    cells = real_numbers(with_grid_last(array) if is_template(array) else array, name)
+    if not is_labelled(array) and array.ndim == 3 and array.shape[2] <= 4 < 32 < array.shape[0]:
+        raise UsageError(
+            f"{name} has the shape {array.shape}, which seems to end in its bands. "
+            "Put them first, with numpy.moveaxis(array, -1, 0)"
+        )
+    cells = real_numbers(with_grid_last(array) if is_labelled(array) else array, name)
     return cells.reshape(-1, *cells.shape[-2:])
 
 
 def nodata_of(array: Any) -> Any:
-    return array.attrs.get("_FillValue") if is_template(array) else None
+    attrs = array.attrs if is_template(array) else {}
+    return next((attrs[key] for key in NODATA_KEYS if attrs.get(key) is not None), None)
 
 
 def raster_of(call: Call, cells: NDArray[Any], name: str, labels: Any, nodata: Any = None) -> int:
@@ -67,8 +79,12 @@ def raster_of(call: Call, cells: NDArray[Any], name: str, labels: Any, nodata: A
         call.checked(status == 0)
         if nodata is not None:
             library.GDALSetRasterNoDataValue(band, float(nodata))
-    if is_template(labels) and labels.coords:
-        grid = call.owned(library.GDALOpen(encoded(grid_as_vrt(labels)), 0), library.GDALClose)
+        if is_template(labels):
+            library.GDALSetRasterScale(band, float(labels.attrs.get("scale_factor", 1)))
+            library.GDALSetRasterOffset(band, float(labels.attrs.get("add_offset", 0)))
+    if is_labelled(labels) and labels.coords:
+        vrt = grid_as_vrt(labels, "EPSG:4326" if is_in_degrees(labels) else None)
+        grid = call.owned(library.GDALOpen(encoded(vrt), 0), library.GDALClose)
         geotransform = (c_double * 6)()
         library.GDALGetGeoTransform(grid, geotransform)
         library.GDALSetGeoTransform(raster, geotransform)

@@ -5,10 +5,10 @@ import json
 import os
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
-from ._arrays import cells_of, nodata_of, raster_of
+from ._arrays import cells_of, is_labelled, nodata_of, raster_of
 from ._calls import Call, Progress, calling, encoded, text_list
 from ._library import library
-from ._like import is_template, labelled_like
+from ._like import labelled_like
 from ._options import Device, KeyValues, StrPath, output_path, to_flags
 from ._rasters import Layout, read_cells
 from ._sources import dataset_handle
@@ -47,7 +47,7 @@ def _path_and_handle(call: Call, raster: Any, name: str) -> tuple[bytes | None, 
 def _labelled(layout: Layout, cells: Any, before: Any, report: str) -> "xarray.DataArray":
     # The bands are labelled as those of a burn with -by are: by their names.
     array = layout.labelled(cells, {"by": "band"})
-    if is_template(before):
+    if is_labelled(before):
         array = labelled_like(array, before, None)
         array.encoding["grid_mapping"] = "spatial_ref"
     parsed = json.loads(report)
@@ -97,8 +97,8 @@ def change(
 
     Returns:
         With `output`, the report. Without it, the raster, whose bands are labelled `change`,
-        `chi2`, `p_no_change`, `mad_1` and so on. Its attributes hold the report as JSON text and,
-        without `slide`, the report's `correlations`, `rank` and `iterations`.
+        `chi2`, `p_no_change`, `mad_1` and so on. Its attributes hold the report as JSON text,
+        its `rank` and `iterations`, and without `slide` its `correlations`.
 
     Raises:
         UsageError, FileError, DeviceError: Existing outputs are then as they were.

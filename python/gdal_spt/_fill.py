@@ -11,7 +11,7 @@ from ._fill_arrays import ArraySource
 from ._library import library
 from ._like import is_template
 from ._options import Crs, Device, KeyValues, StrPath, output_path, to_flags
-from ._rasters import Layout, read_cells
+from ._rasters import Layout, read_cells, scaling_of
 from ._sources import burn_source, dataset_handle, path_and_handle
 from ._table import Table
 
@@ -25,10 +25,12 @@ class FillOptions(TypedDict, total=False):
     md: float | None
     inner: bool
     max_hole: int | None
+    srcnodata: float | None
     mask: StrPath | None
     b: int | Sequence[int] | None
     a: str | None
     use_z: bool
+    weight: float | None
     l: str | Sequence[str] | None  # noqa: E741
     where: str | None
     sql: str | None
@@ -102,8 +104,9 @@ def fill(
 
     Args:
         source: A raster: a path or GDAL URL, an `osgeo` data set, a DataArray, or a NumPy array
-            whose last axes are rows and columns. An array's holes are NaN, masked, or its
-            `_FillValue`. With `a` or `use_z`, vector data as `burn` takes it.
+            whose last axes are rows and columns. An array's holes are NaN, masked, or the
+            value of its `_FillValue`, `missing_value` or `nodata`.
+            With `a` or `use_z`, vector data as `burn` takes it.
         output: The file to write. Without it the raster is returned: for an array, as one of the
             same kind and shape, and otherwise as a DataArray.
         progress: Called with the share that is done, from 0 to 1. If it raises, the work stops.
@@ -126,6 +129,7 @@ def fill(
         if output is not None:
             return None
         layout, cells = Layout.of(raster), read_cells(call, raster)
+        scaling = scaling_of(raster)
     if isinstance(given, ArraySource):
         return given.like_it(cells, layout.nodata, options.get("b"))
-    return layout.labelled(cells, options)
+    return layout.labelled(cells, options).assign_attrs(scaling)

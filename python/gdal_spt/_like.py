@@ -36,6 +36,13 @@ def with_grid_last(array: Any) -> Any:
     return array.transpose(..., _dimension(array, "Y"), _dimension(array, "X"))
 
 
+def is_in_degrees(array: Any) -> bool:
+    """Whether its rows are latitudes, as the CF conventions mark them."""
+    rows = _dimension(array, "Y")
+    units = str(array.coords[rows].attrs.get("units")) if rows in array.coords else ""
+    return units.lower() in ("degrees_north", "degree_north", "degrees_n", "degree_n")
+
+
 def _edge_and_step(array: Any, dim: str, stored: tuple[float, float] | None) -> tuple[float, float]:
     """The stored pair has the exact bits, but goes stale when an array is sliced."""
     if dim not in array.coords:
@@ -56,7 +63,7 @@ def _edge_and_step(array: Any, dim: str, stored: tuple[float, float] | None) -> 
     raise UsageError(f"the array's {dim} is not evenly spaced, so it has no grid")
 
 
-def grid_as_vrt(array: Any) -> str:
+def grid_as_vrt(array: Any, default_crs: str | None = None) -> str:
     """A DataArray's grid and CRS, as a name that GDAL opens."""
     if not is_template(array):
         raise TypeError(f"expected a path or a DataArray, not {type(array).__name__}")
@@ -69,7 +76,7 @@ def grid_as_vrt(array: Any) -> str:
     x_skew, y_skew = (stored[2], stored[4]) if stored else (0.0, 0.0)
     size = {"rasterXSize": str(array.sizes[columns]), "rasterYSize": str(array.sizes[rows])}
     root = ElementTree.Element("VRTDataset", size)
-    if wkt := place.get("crs_wkt", place.get("spatial_ref")):
+    if wkt := place.get("crs_wkt", place.get("spatial_ref", default_crs)):
         ElementTree.SubElement(root, "SRS").text = wkt
     geotransform = ", ".join(map(repr, (x0, dx, x_skew, y0, y_skew, dy)))
     ElementTree.SubElement(root, "GeoTransform").text = geotransform

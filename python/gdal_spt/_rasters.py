@@ -119,6 +119,17 @@ class Layout:
         return array
 
 
+def scaling_of(dataset: int) -> dict[str, float]:
+    """The CF attributes for the bands' scale and offset, if they have any and all the same."""
+    pairs = {
+        (library.GDALGetRasterScale(band, None), library.GDALGetRasterOffset(band, None))
+        for band in _bands_of(dataset)
+    }
+    if len(pairs) > 1 or pairs == {(1, 0)}:
+        return {}
+    return dict(zip(("scale_factor", "add_offset"), pairs.pop(), strict=True))
+
+
 def read_cells(call: Call, dataset: int) -> NDArray[Any]:
     """Bands, rows and columns."""
     bands = _bands_of(dataset)

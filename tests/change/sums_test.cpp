@@ -134,7 +134,7 @@ TEST(Pixels, SumToTheSameBitsOnEveryTarget) {
   };
   const Moments plain = pass({});
   samples.expect_moments(plain, 0);
-  const MadFit fit = fit_mad(plain, kX, {3, false}, pass);
+  const MadFit fit = fit_mad(plain, kX, std::vector<bool>(plain.variables()), {3, false}, pass);
   const Moments weighted = pass({&fit.model});
   EXPECT_NEAR(weighted.weight() / plain.weight(), 0.5, 0.1);
   on_each_target([&] {
