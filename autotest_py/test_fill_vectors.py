@@ -173,3 +173,9 @@ def test_a_cliff_gives_a_warning_and_a_lower_weight_smooths_it():
     smoothed = fill(source, flags + " -weight 0.1")
     assert smoothed.messages == ""
     assert abs(smoothed.band - fitted_directly(lines, (20, 20), weight=0.1)).max() < 0.001
+
+
+def test_points_on_the_edges_of_the_grid_count():
+    source = write_source("in.gpkg", ["POINT Z (0 9 1)", "POINT Z (9 0 5)"])
+    ours = fill(source, "-q -3d -ts 9 9")
+    assert ours.messages == "" and ours.band[0, 0] < 2 and ours.band[-1, -1] > 4

@@ -37,6 +37,10 @@ def test_python():
     assert read_raster("streams.tif").cells.any()
 
 
+def test_fill():
+    run_python(*examples("gdal_gpu_fill.md", "python"))
+
+
 def test_dask():
     run("gdal_spt_merge", "us.spt", "tl_2020_51063_edges.zip")
     outputs = [run_python(script, "distributed") for script in examples("dask.md", "python")]

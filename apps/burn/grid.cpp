@@ -212,7 +212,8 @@ Georeference compatible_grid(const BurnOptions& options, const std::vector<Sourc
           : grid_of_size(box, completed_size(options.size.value(), data.empty() ? box : data),
                          std::move(crs));
   const Point last = grid.to_pixel()({data.x.max, data.y.min});
-  if (!options.extent && (last.x >= grid.width || last.y >= grid.height)) {
+  if (!options.extent && !options.edges_are_inside &&
+      (last.x >= grid.width || last.y >= grid.height)) {
     driver::warn(
         "Vertices on the right or bottom edge of the extent fall outside gdal_rasterize's grid, "
         "and are lost. "

@@ -26,6 +26,8 @@ struct BurnOptions {
   /// Data sets that the caller has opened, and keeps. The names above are then only for messages.
   GDALDataset* open_source = nullptr;
   GDALDataset* open_output = nullptr;
+  /// For the fill, which also uses vertices on the right and bottom edges of the grid.
+  bool edges_are_inside = false;
 
   std::vector<std::string> layers;
   std::string where;

@@ -84,6 +84,7 @@ class FillParser {
     if (std::ranges::count(for_burn_, "-a") > 0 && std::ranges::count(for_burn_, "-3d") > 0)
       throw UsageError("Give either -a or -3d");
     options_.common = BurnOptions::parse_without_paths(for_burn_);
+    options_.common.edges_are_inside = true;
     if (tension_ && harmonic_) throw UsageError("-method harmonic has no -tension. Leave one out");
     if (tension_ && !(*tension_ >= 0 && *tension_ <= 1))
       throw UsageError("-tension needs a number from 0 to 1, not ", *tension_);

@@ -1,4 +1,4 @@
-"""Burns, merges and reprojects huge vector data, on a GPU or on all cores.
+"""Burns, merges and reprojects huge vector data, and fills and compares rasters, on a GPU or not.
 
 Importing this package also gives GDAL the SPT driver, so that `osgeo.ogr` opens a triple whether or
 not it finds the plugin.
