@@ -177,6 +177,7 @@ def test_duplicate_and_constant_bands_lower_the_rank():
 
 
 @pytest.mark.parametrize("kind", ["same", "rescaled", "constant"])
+@pytest.mark.filterwarnings("ignore:.*are constant where both are valid")
 def test_identical_images_have_no_change(kind):
     before = gaussian_pair(60, 80, 6, 6)[0].astype("float32") * (kind != "constant")
     ours = detect(before, before * np.float32(1.1) + 3 if kind == "rescaled" else before)

@@ -86,8 +86,12 @@ def test_a_bare_array_takes_the_others_grid(pair):
 def test_zarr(pair):
     expected = detect(*pair)
     run(*command("-of Zarr", output="out.zarr"))
-    array = gdal.OpenEx("out.zarr", gdal.OF_MULTIDIM_RASTER).GetRootGroup().OpenMDArray("out")
-    assert_same_cells(array.ReadAsArray(), expected.cells)
+    dataset = gdal.OpenEx("out.zarr", gdal.OF_MULTIDIM_RASTER)
+    group = dataset.GetRootGroup()
+    # An older GDAL writes an array for each band.
+    names = ["out"] if "out" in group.GetMDArrayNames() else [f"Band{n}" for n in range(1, 7)]
+    cells = np.array([group.OpenMDArray(name).ReadAsArray() for name in names])
+    assert_same_cells(cells.reshape(expected.cells.shape), expected.cells)
 
 
 def test_the_report_of_a_slide_has_the_totals(pair):

@@ -73,6 +73,13 @@ def test_geographic_cells(name, top, step):
     assert (ours.code, ours.transform) == ("4326", place["transform"])
 
 
+def test_metres_that_are_labelled_as_degrees():
+    source = write_raster(
+        "in.tif", holed("disc"), transform=(5e5, 30, 0, 4e6, 0, -30), srs="EPSG:4326"
+    )
+    assert_solves(fill(source, "-tol 0.01").band, holed("disc"), 0.01)
+
+
 def test_a_polar_cap_converges():
     latitude, longitude = np.radians(np.mgrid[89.75:-90:-0.5, 0.25:360:0.5])
     cells = 28 * np.cos(latitude) ** 2 + 3 * np.cos(latitude) * np.sin(3 * longitude)

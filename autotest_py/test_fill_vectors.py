@@ -123,7 +123,8 @@ def test_the_grid_is_the_burns_and_the_data_lands_on_it(flags):
     shapes = [f"POINT Z ({x} {y} {1000 * (y - 37)})" for x, y in places]
     source = write_source("in.gpkg", shapes, "EPSG:4326")
     ours, burned = fill(source, f"-3d {flags}"), burn(source, f"-3d {flags}", output="b.tif")
-    assert (ours.transform, ours.code) == (burned.transform, burned.code)
+    # As gdal_rasterize does, the burn takes the extent that the file states, which may be rounded.
+    assert ours.transform == pytest.approx(burned.transform, rel=1e-14) and ours.code == burned.code
     assert ours.band.shape == burned.band.shape
     to_map = osr.CoordinateTransformation(crs("EPSG:4326"), crs(f"EPSG:{ours.code}"))
     x, y, _ = np.array(to_map.TransformPoints(places.tolist())).T

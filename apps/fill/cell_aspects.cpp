@@ -21,11 +21,20 @@ double parallel_scale(double latitude_radians, double eccentricity_squared) {
          (1 - eccentricity_squared);
 }
 
+// A GeoPackage without a CRS can claim degrees, and so can a wrong label on metres.
+bool is_on_the_ellipsoid(const Georeference& raster) {
+  if (!raster.crs || raster.crs->IsGeographic() == 0) return false;
+  const char* name = raster.crs->GetName();
+  if (name != nullptr && STARTS_WITH_CI(name, "Undefined")) return false;
+  const Point centre = raster.from_pixel({raster.width / 2.0, raster.height / 2.0});
+  return std::abs(x_is_longitude(*raster.crs) ? centre.y : centre.x) <= full_turn(*raster.crs) / 4;
+}
+
 }  // namespace
 
 std::vector<double> cell_aspects(const Georeference& raster) {
   const burn::Affine& map = raster.from_pixel;
-  const bool geographic = raster.crs && raster.crs->IsGeographic() != 0;
+  const bool geographic = is_on_the_ellipsoid(raster);
   const bool longitude_first = geographic && x_is_longitude(*raster.crs);
   const double to_radians = geographic ? 2 * std::numbers::pi / full_turn(*raster.crs) : 0;
   const double eccentricity_squared = geographic ? raster.crs->GetSquaredEccentricity() : 0;

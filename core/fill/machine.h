@@ -11,11 +11,11 @@
 
 namespace spt::fill {
 
-using Step = std::variant<Assemble, Coarsen<Diamond>, Coarsen<Square>, Smooth<Diamond>,
-                          Smooth<Square>, Residual<Diamond>, Residual<Square>, Multiply,
-                          Restrict<Diamond>, Restrict<Square>, Prolong<Diamond>, Prolong<Square>,
-                          Export, Clear, Combine, Compare, Fold, Conduct<2, false>,
-                          Conduct<2, true>, Conduct<3, false>, Conduct<3, true>>;
+using Step =
+    std::variant<Assemble, Coarsen<Diamond>, Coarsen<Square>, Smooth<Diamond>, Smooth<Square>,
+                 Residual<Diamond>, Residual<Square>, Multiply, Restrict<Diamond>, Restrict<Square>,
+                 Prolong<Diamond>, Prolong<Square>, Export, Clear, Combine, Compare, Fold,
+                 Conduct<2, false>, Conduct<2, true>, Conduct<3, false>, Conduct<3, true>>;
 
 /// For one thread at a time. Calls take effect in order.
 class Machine {

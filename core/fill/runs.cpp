@@ -129,7 +129,8 @@ Runs deeper_than(const Runs& set, double distance) {
   std::vector<Interval> kept;
   for (int y = 0; y < set.height(); ++y) {
     kept = {{0, set.width()}};
-    const auto rows = static_cast<int>(std::min<double>(distance, std::max(y, set.height() - 1 - y)));
+    const auto rows =
+        static_cast<int>(std::min<double>(distance, std::max(y, set.height() - 1 - y)));
     for (int away = 0; away <= rows && !kept.empty(); ++away) {
       const auto margin =
           static_cast<std::int64_t>(std::sqrt(distance * distance - 1.0 * away * away));
