@@ -4,7 +4,7 @@ import struct
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,8 @@ from osgeo import gdal, ogr
 gdal.UseExceptions()
 ogr.UseExceptions()
 
-Array = NDArray[Any]
-Line = tuple[float, Array]  # A height, and x and y in cells from the top left corner.
+Array: TypeAlias = NDArray[Any]
+Line: TypeAlias = tuple[float, Array]  # A height, and x and y in cells from the top left corner.
 NODATA = -9999
 
 

@@ -1,4 +1,4 @@
-// Written by generate_coefficients.py. The list is a polynomial P, highest power first.
+// Written by generate_erfc.py. The list is a polynomial P, highest power first.
 #pragma once
 
 #include "core/project/table.h"
