@@ -18,7 +18,7 @@ constexpr double kSurfaceSolved = 0.85;
 // The cells that are more than `distance` from every cell with a sample in it.
 fill::Runs far_from(const fill::Samples& samples, const Georeference& grid, double distance) {
   const auto cell_of = [](double position, int cells) {
-    return std::min(static_cast<int>(position + 0.5), cells - 1);
+    return std::min(static_cast<int>(std::floor(position + 0.5)), cells - 1);
   };
   fill::Runs reached(grid.width, grid.height);
   std::vector<int> columns;
