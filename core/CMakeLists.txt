@@ -1,4 +1,4 @@
-add_library(spt_common STATIC common/parallel.cpp)
+add_library(spt_common STATIC common/crew.cpp common/parallel.cpp)
 target_link_libraries(spt_common PUBLIC Threads::Threads)
 
 add_library(spt_format STATIC

@@ -2,7 +2,6 @@ add_library(spt_change STATIC
   cca.cpp
   cpu_pixels.cpp
   cpu_window.cpp
-  crew.cpp
   mad.cpp
   moments.cpp
   streaming_cca.cpp)

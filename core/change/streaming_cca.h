@@ -10,8 +10,8 @@
 #include <optional>
 
 #include "core/change/cca.h"
-#include "core/change/crew.h"
 #include "core/change/window.h"
+#include "core/common/crew.h"
 
 namespace spt::change {
 

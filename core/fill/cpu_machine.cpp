@@ -1,13 +1,14 @@
 #include <cstring>
+#include <optional>
 
-#include "core/common/parallel.h"
+#include "core/common/crew.h"
 #include "core/fill/machine.h"
 
 namespace spt::fill {
 namespace {
 
-// Less work than this does not pay for starting a thread.
-constexpr std::size_t kPlacesPerThread = 1 << 15;
+// Less work than this does not pay for handing it to another thread.
+constexpr std::size_t kPlacesPerThread = 1 << 13;
 
 // The step is a copy, so that the compiler sees that no store changes it.
 template <typename Kind>
@@ -37,17 +38,19 @@ class CpuMachine final : public Machine {
     const auto lines = static_cast<std::size_t>(extent.lines);
     const std::size_t parts = clamped<std::size_t>(
         lines * static_cast<std::size_t>(extent.length) / kPlacesPerThread, 1, threads_);
-    const auto run_part = [&](std::size_t part, unsigned /*thread*/) {
+    const auto run_part = [&](int part) {
       const auto first = static_cast<int>(lines * part / parts);
       const auto end = static_cast<int>(lines * (part + 1) / parts);
       std::visit([&](const auto& kind) { run_lines(kind, first, end, extent.length); }, step);
     };
-    if (parts == 1) return run_part(0, 0);
-    parallel_for(parts, threads_, run_part);
+    if (parts == 1) return run_part(0);
+    if (!crew_) crew_.emplace(threads_);
+    crew_->run(static_cast<int>(parts), run_part);
   }
 
  private:
   unsigned threads_;
+  std::optional<Crew> crew_;  ///< A solve has thousands of steps.
 };
 
 }  // namespace

@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-namespace spt::change {
+namespace spt {
 
 class Crew {
  public:
@@ -38,4 +38,4 @@ class Crew {
   std::unique_ptr<std::vector<std::thread>> helpers_;
 };
 
-}  // namespace spt::change
+}  // namespace spt

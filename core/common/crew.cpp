@@ -1,10 +1,10 @@
-#include "core/change/crew.h"
+#include "core/common/crew.h"
 
 #include <unistd.h>
 
 #include "core/common/stopwatch.h"
 
-namespace spt::change {
+namespace spt {
 
 Crew::Crew(unsigned threads)
     : process_(getpid()), helpers_(std::make_unique<std::vector<std::thread>>()) {
@@ -55,4 +55,4 @@ void Crew::serve() {
   }
 }
 
-}  // namespace spt::change
+}  // namespace spt
