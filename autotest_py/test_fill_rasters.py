@@ -264,12 +264,13 @@ def test_the_gpu_gives_the_same_bits(name, flags, width, gpu):
     assert on_gpu.cells.tobytes() == on_cpu.cells.tobytes()
 
 
-def test_voids_in_real_terrain_beat_gdal_fillnodata(data):
+@pytest.mark.parametrize(("least_radius", "flags"), [(5, ""), (20, "-tension 0.0001")])
+def test_voids_in_real_terrain_beat_gdal_fillnodata(data, least_radius, flags):
     truth = gdal.Open(f"/vsizip/{data}/raster/dem.zip/dem.asc").ReadAsArray(100, 100, 750, 750)
     y, x = np.indices(truth.shape)
-    voids = np.hypot(x % 75 - 37, y % 75 - 37) < 5 + (x // 75 + y // 75) % 4 * 5
+    voids = np.hypot(x % 75 - 37, y % 75 - 37) < least_radius + (x // 75 + y // 75) % 4 * 5
     source = write_raster("in.tif", np.where(voids, 0, truth).astype("f4"), 0)
-    ours = fill(source).band
+    ours = fill(source, flags).band
     theirs = gdal.Open(source, gdal.GA_Update)
     gdal.FillNodata(theirs.GetRasterBand(1), None, 100, 0)
     assert np.linalg.norm(ours - truth) < 0.7 * np.linalg.norm(theirs.ReadAsArray() - truth)
