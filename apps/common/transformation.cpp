@@ -155,10 +155,7 @@ std::optional<Pipeline> native_pipeline(const std::vector<Candidate>& candidates
 }  // namespace
 
 burn::Transformer Transformation::make_transformer() const {
-  if (make_foreign) return make_foreign();
-  return [steps = pipeline](double* x, double* y, std::size_t count) {
-    project::transform_points(steps, x, y, count);
-  };
+  return make_foreign ? make_foreign() : burn::native_transformer(pipeline);
 }
 
 struct CrsPair::Offer {

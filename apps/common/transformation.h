@@ -13,8 +13,8 @@ struct Transformation {
 
   Kind kind = Kind::none;
   project::Pipeline pipeline;  ///< Does nothing unless native.
-  std::function<burn::Transformer()>
-      make_foreign;  ///< Set for PROJ; may be called from any thread.
+  /// Set for PROJ; may be called from any thread.
+  std::function<burn::Transformer()> make_foreign;
 
   burn::Transformer make_transformer() const;
 };

@@ -40,13 +40,6 @@ Reach reach_of(const Box& source, const LayerJob& job, const Transformer& transf
 
 }  // namespace
 
-Transformer LayerJob::make_transformer() const {
-  if (make_foreign_transformer) return make_foreign_transformer();
-  return [pipeline = drawing.pipeline](double* x, double* y, std::size_t count) {
-    project::transform_points(pipeline, x, y, count);
-  };
-}
-
 BlockIndex::BlockIndex(std::span<const LayerJob> jobs, const Window& window, unsigned threads) {
   const Box wanted = box_of(window);
   for (std::size_t number = 0; number < jobs.size(); ++number) {

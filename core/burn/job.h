@@ -46,7 +46,10 @@ struct LayerJob {
 
   const format::Layer& stored() const { return reader->root().layers[layer]; }
   /// From the layer's coordinates to the map's, by whichever way applies.
-  Transformer make_transformer() const;
+  Transformer make_transformer() const {
+    return make_foreign_transformer ? make_foreign_transformer()
+                                    : native_transformer(drawing.pipeline);
+  }
 };
 
 /// Cutting at the antimeridian adds points, so a wrapped block's ranks are spread this much wider.

@@ -4,6 +4,12 @@
 
 namespace spt::burn {
 
+Transformer native_transformer(const project::Pipeline& pipeline) {
+  return [pipeline](double* x, double* y, std::size_t count) {
+    project::transform_points(pipeline, x, y, count);
+  };
+}
+
 std::optional<Box> transformed_box(const Box& box, const Transformer& transform, int side) {
   const auto n = static_cast<std::size_t>(side);
   std::vector<double> coordinates(2 * n * n);

@@ -5,11 +5,15 @@
 #include <optional>
 
 #include "core/common/box.h"
+#include "core/project/pipeline.h"
 
 namespace spt::burn {
 
 /// Transforms `count` points in place, for one thread at a time. A point that fails becomes NaN.
 using Transformer = std::function<void(double* x, double* y, std::size_t count)>;
+
+/// Runs our own formulas, on a copy of `pipeline`.
+Transformer native_transformer(const project::Pipeline& pipeline);
 
 /// A box that holds the image of every point of `box`, from a lattice of `side` x `side` samples
 /// and a margin for the curvature between them. Nothing if the samples cannot vouch for that: some
