@@ -79,7 +79,9 @@ def test_vectors():
     source = write_source("in.gpkg", shapes, "EPSG:32610", {"h": (ogr.OFTInteger, [1, 5])})
     expected = fill(source, "-a h -tr 0.5 0.5").band
     assert_array_equal(gdal_spt.fill(source, a="h", tr=0.5), expected)
-    frame = pytest.importorskip("geopandas").read_file(source)
+    geopandas = pytest.importorskip("geopandas")
+    lines = geopandas.GeoSeries.from_wkt(shapes, crs="EPSG:32610")
+    frame = geopandas.GeoDataFrame({"h": [1, 5]}, geometry=lines)
     assert_array_equal(gdal_spt.fill(frame, a="h", tr=0.5), expected)
 
 
