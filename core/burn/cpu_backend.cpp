@@ -112,7 +112,7 @@ class CpuLane : public Lane {
     };
     const auto cover_vertex = [&](const Vertex& v) {
       if (v.x >= window.left && v.x < window.right && v.y >= window.top && v.y < window.bottom) {
-        cover(static_cast<int>(v.x), static_cast<int>(v.y), 0);
+        cover(static_cast<int>(v.x), static_cast<int>(v.y), 0.0);
       }
     };
     std::uint64_t failed = 0;

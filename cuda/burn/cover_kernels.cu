@@ -22,7 +22,7 @@ __device__ bool may_cross(const burn::Segment& s, const burn::Window& square) {
   if (burn::misses(s, square)) return false;
   if (greater(burn::reach_of(s.from), burn::reach_of(s.to)) > 0x1p30) return true;
   // A pixel is within 1.5 of the true line on each axis, and rounding here adds far less than 0.5.
-  constexpr double kHalf = kSide / 2;
+  constexpr double kHalf = kSide / 2.0;
   const Point run = {s.to.x - s.from.x, s.to.y - s.from.y};
   const Point centre = {square.left + kHalf - s.from.x, square.top + kHalf - s.from.y};
   return fabs(run.x * centre.y - run.y * centre.x) <= (fabs(run.x) + fabs(run.y)) * (kHalf + 2);

@@ -12,8 +12,8 @@ class StripReader {
 
   __device__ StripReader(const BlockTask& block, std::uint32_t strip) {
     if (!block.packed) return;
-    const auto* entries =
-        reinterpret_cast<const format::StripEntry*>(block.chunk + sizeof(format::PackedHeader) / 4);
+    constexpr std::size_t kHeaderWords = sizeof(format::PackedHeader) / sizeof(std::uint32_t);
+    const auto* entries = reinterpret_cast<const format::StripEntry*>(block.chunk + kHeaderWords);
     const format::StripEntry entry = entries[strip];
     const std::uint32_t points =
         lesser(format::kStripPoints, block.point_count - strip * format::kStripPoints);

@@ -128,6 +128,7 @@ void MemoryStorage::remove(const std::string& path) {
 
 std::vector<std::string> MemoryStorage::list(const std::string& /*folder*/) {
   std::vector<std::string> names;
+  names.reserve(names_.now.size());
   for (const auto& [name, index] : names_.now) names.push_back(name);
   return names;
 }
