@@ -56,6 +56,32 @@ def test_other_half_truncated_sources_are_named(name):
     assert not list(Path().glob("*out*"))
 
 
+@pytest.fixture(params=["in.spt", "in.shp", "in.gpkg", "in.sqlite"])
+def numbered_lines(request):
+    write_lines("all.gpkg", 5, fields={"v": (ogr.OFTInteger, range(5))})
+    run("ogr2ogr", request.param, "all.gpkg")
+    return request.param
+
+
+@pytest.mark.parametrize("condition", ["nope = 1", "v = = 1", "v = 1) OR (v = 2"])
+def test_a_mistake_in_a_condition_is_no_read_error_to_skip(numbered_lines, condition):
+    before = snapshot()
+    flags = "-skipfailures", "-where", condition
+    for message in (
+        refusal(*BURN, *GRID, *flags, numbered_lines, "out.tif"),
+        refusal(*MERGE, *flags, "out.spt", numbered_lines),
+    ):
+        assert numbered_lines in message and "cannot use -where" in message
+    assert snapshot() == before
+
+
+@pytest.mark.parametrize("condition", ["v = 2 OR v = 3", "v IN (2, 3) -- both", "v > 1 LIMIT 2"])
+def test_a_condition_on_a_geopackage_is_passed_to_sqlite(condition):
+    write_lines("in.gpkg", 5, fields={"v": (ogr.OFTInteger, range(5))})
+    run(*MERGE, "-where", condition, "out.spt", "in.gpkg")
+    assert sorted(features("out.spt")) == features("in.gpkg")[2:4]
+
+
 @pytest.mark.parametrize("source", ["in.spt", "in.gpkg"])
 @pytest.mark.parametrize("geometries", [[], [None, "LINESTRING EMPTY"]], ids=["empty", "blank"])
 def test_a_layer_without_points_gives_a_blank_raster_and_no_automatic_grid(source, geometries):

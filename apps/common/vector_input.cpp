@@ -69,6 +69,28 @@ std::vector<std::string> data_sets_in_zip(const std::string& archive, int depth)
   return found;
 }
 
+void start_reading(OGRLayer& layer, const std::string& where) {
+  layer.SetAttributeFilter(where.c_str());
+  layer.ResetReading();
+  const OGRFeatureUniquePtr first(layer.GetNextFeature());
+}
+
+// SQLite compiles a condition only at the first read, where a mistake in it would pass for damage
+// to the file. This reports the mistake now, as a failure of GDAL's.
+void compile_in_sqlite(OGRLayer& layer, const std::string& where) {
+  {
+    const ErrorTrap quiet;
+    start_reading(layer, where + "\nLIMIT 0");
+    if (!quiet.failed()) return;
+  }
+  // The condition may have a LIMIT of its own.
+  start_reading(layer, where);
+}
+
+bool is_of_driver(GDALDataset& dataset, const char* name) {
+  return dataset.GetDriver() != nullptr && EQUAL(dataset.GetDriverName(), name);
+}
+
 }  // namespace
 
 bool is_zip(const std::string& path) {
@@ -150,8 +172,7 @@ GDALDatasetUniquePtr open_vector(const std::string& path,
 void prepare_layer(GDALDataset& dataset, OGRLayer& layer, const std::string& where,
                    const std::vector<int>& wanted) {
   // Otherwise this driver holds the other layers' features in memory, and gives up.
-  if (dataset.GetDriver() != nullptr && EQUAL(dataset.GetDriverName(), "OSM") &&
-      dataset.GetLayerByName(layer.GetName()) == &layer) {
+  if (is_of_driver(dataset, "OSM") && dataset.GetLayerByName(layer.GetName()) == &layer) {
     dataset.ExecuteSQL(cat("SET interest_layers = ", layer.GetName()).c_str(), nullptr, nullptr);
   }
   const OGRFeatureDefn& definition = *layer.GetLayerDefn();
@@ -170,6 +191,8 @@ void prepare_layer(GDALDataset& dataset, OGRLayer& layer, const std::string& whe
   ignored.push_back(nullptr);
   if (layer.TestCapability(OLCIgnoreFields) != 0) layer.SetIgnoredFields(ignored.data());
   const ErrorTrap trap;
+  if (!where.empty() && (is_of_driver(dataset, "GPKG") || is_of_driver(dataset, "SQLite")))
+    compile_in_sqlite(layer, where);
   const OGRErr status = layer.SetAttributeFilter(where.empty() ? nullptr : where.c_str());
   trap.check<UsageError>(cat(dataset.GetDescription(), ", layer ", layer.GetName(),
                              ": cannot use -where \"", where, '"'),
