@@ -1,6 +1,7 @@
 """Kills, signals, failing writes and rivals. tests/format/commit_test.cpp adds power cuts."""
 
 import contextlib
+import ctypes
 import itertools
 import os
 import resource
@@ -190,6 +191,28 @@ def test_a_signal_stops_a_burn_and_keeps_the_old_raster(number):
     assert number == signal.SIGKILL or snapshot() == before
     run(*command)
     assert snapshot().keys() == before.keys()
+
+
+def test_two_signals_in_one_instant_count_as_one():
+    """`timeout` sends two. One to the process and one to its thread are never joined."""
+    write_lines("in.spt")
+    before = snapshot()
+    with paused((*BURN, *GRID, "in.spt", "a.tif"), "write", "a.tif") as tool:
+        assert ctypes.CDLL(None).tgkill(tool.process.pid, tool.process.pid, signal.SIGTERM) == 0
+        assert tool.finish(signal.SIGTERM)[0] == -signal.SIGTERM
+    assert snapshot() == before
+
+
+def test_a_later_signal_ends_a_tool_that_is_stuck():
+    os.mkfifo("condition")
+    command = *BURN, "-where", "@condition", "in.spt", "a.tif"
+    # The pipe opens once the tool has come to read it, which then never ends.
+    with subprocess.Popen(command) as tool, Path("condition").open("w"):
+        for _ in range(100):
+            tool.send_signal(signal.SIGINT)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                tool.wait(0.3)
+        assert tool.returncode == -signal.SIGINT
 
 
 def test_an_interrupted_update_leaves_each_pixel_old_or_new():

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdio>
+#include <ctime>
 #include <memory>
 #include <span>
 
@@ -25,8 +26,22 @@ constexpr double kSecondsBeforeBar = 0.75;
 // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): a signal handler sets it.
 std::atomic<int> stop_signal = 0;
 
+void die_of(int signal) {
+  if (std::signal(signal, SIG_DFL) != SIG_ERR) static_cast<void>(std::raise(signal));
+}
+
+// A later signal ends the process at once. One in the same instant does not, since `timeout` and
+// batch systems signal both a process and its group.
 void on_stop(int signal) {
+  constexpr std::int64_t kInstantMilliseconds = 250;
+  static std::atomic<std::int64_t> first_time = 0;
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  const std::int64_t time = now.tv_sec * 1000 + now.tv_nsec / 1000000;
   stop_signal = signal;
+  if (std::int64_t first = 0;
+      !first_time.compare_exchange_strong(first, time) && time - first > kInstantMilliseconds)
+    die_of(signal);
 }
 
 void on_bus_error(int /*signal*/) {
@@ -51,9 +66,7 @@ void handle(int signal, void (*handler)(int), int flags) {
 }
 
 void install_signal_handlers() {
-  // A second signal ends the process at once.
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP})
-    handle(signal, on_stop, static_cast<int>(SA_RESETHAND | SA_RESTART));
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) handle(signal, on_stop, SA_RESTART);
   handle(SIGBUS, on_bus_error, 0);
   // The write then fails, which is reported and cleaned up after.
   for (const int signal : {SIGXFSZ, SIGPIPE}) handle(signal, SIG_IGN, 0);
@@ -104,8 +117,10 @@ void run_tool(const Tool& tool, int argc, char** argv) {
     status = 1;
   }
   // Dying of the signal is what makes a shell stop its loop too.
-  if (status != 0 && stop_signal != 0)
-    status = std::raise(stop_signal) == 0 ? 128 + stop_signal : 1;
+  if (status != 0 && stop_signal != 0) {
+    die_of(stop_signal);
+    status = 128 + stop_signal;
+  }
   _exit(status);
 }
 
