@@ -424,3 +424,30 @@ def test_invert_without_layer_names_takes_all_layers_together():
 def test_choices_that_would_hide_the_result():
     assert "-burn" in burn(county(), "-init 255").messages
     assert "transparency" in refusal("gdal_gpu_burn", "-by", "n=7,8", "s.spt", "out.png")
+
+
+@pytest.mark.parametrize("wrap", ["", "-wrapdateline"])
+def test_antarctica_around_a_northern_map_is_reported(wrap):
+    coast = ",".join(f"{x} -70" for x in range(-180, 181, 20))
+    land = f"POLYGON (({coast},180 -90,-180 -90,-180 -70))"
+    flags = f"-t_srs EPSG:5070 -te -3e6 0 3e6 4e6 -ts 60 40 {wrap}"
+    ours = burn(write_source("s.spt", [land], "EPSG:4326"), flags)
+    assert ours.band.any() and "Select the region first" in ours.messages
+
+
+@pytest.mark.parametrize(
+    ("shape", "flags", "cause"),
+    [
+        ("POINT (-80.3 37)", "-merge length -te -81 36 -80 38", "points have no length"),
+        (
+            LINE,
+            "-te 36 -81 38 -80 -te_srs EPSG:4326 -t_srs EPSG:4269",
+            "longitude or easting first",
+        ),
+        ("POINT (10 10)", "-like like.tif", "and the source's are right"),
+    ],
+)
+def test_a_blank_raster_names_its_likely_cause(shape, flags, cause):
+    burn(county(), "-tr 0.1 0.1", output="like.tif")
+    ours = burn(write_source("other.spt", [shape], "EPSG:4269"), flags)
+    assert not ours.band.any() and cause in ours.messages

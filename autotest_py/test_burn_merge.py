@@ -216,3 +216,43 @@ def test_bands_are_the_sorted_values_of_the_whole_source(extension):
 def test_too_many_bands_are_refused():
     source = write_source("s.spt", ["POINT (0 0)"] * 300, None, {"v": (ogr.OFTInteger, range(300))})
     assert "limit of 256 bands" in refusal("gdal_gpu_burn", "-by", "v", source, "out.tif")
+
+
+def classes(path, kinds):
+    """One point of each kind, in the column of the kind's letter."""
+    points = [f"POINT ({ord(kind) - ord('a') + 0.5} 0.5)" for kind in kinds]
+    return write_source(path, points, fields={"kind": (ogr.OFTString, list(kinds))})
+
+
+@pytest.mark.parametrize("split", ["kind", "kind=c,b"])
+def test_an_update_by_class_finds_each_band_by_its_name(split):
+    burn(classes("all.spt", "abc"), "-by kind -merge count -te 0 0 4 1 -ts 4 1")
+    update = "gdal_gpu_burn", "-update", "-merge", "count", "-by"
+    run(*update, split, classes("some.spt", "bc"), "ours.tif")
+    expected = [[[1, 0, 0, 0]], [[0, 2, 0, 0]], [[0, 0, 2, 0]]]
+    assert read_raster("ours.tif").cells.tolist() == expected
+    message = refusal(*update, "kind", classes("other.spt", "ad"), "ours.tif")
+    assert "no band named 'd'. Its bands are a, b, c" in message
+    assert read_raster("ours.tif").cells.tolist() == expected
+    run(*update, "kind=d", "-b", "1", "other.spt", "ours.tif")
+    assert read_raster("ours.tif").cells[0].tolist() == [[1, 0, 0, 1]]
+
+
+@pytest.mark.parametrize("mode", ["", "-merge max", "-merge sum"])
+@pytest.mark.parametrize(("kind", "most"), [("Byte", 255), ("Int16", 32767), ("UInt32", 2**32 - 1)])
+def test_a_value_that_the_type_cannot_hold_is_reported(mode, kind, most):
+    values = {"v": (ogr.OFTInteger64, [most - 1, most + 1])}
+    source = write_source("s.spt", ["POINT (0.5 0.5)", "POINT (2.5 1.5)"], fields=values)
+    flags = f"{mode} -a v -ot {kind} -te 0 0 3 2 -ts 3 2"
+    ours = burn(source, flags)
+    assert ours.band[0, 2] == most and ours.messages.count("wider type with -ot") == 1
+    assert "-ot" not in burn(source, f"{flags} -where v<{most}").messages
+
+
+def test_a_count_says_when_polygons_become_outlines():
+    square = "POLYGON ((0.5 0.5,9.5 0.5,9.5 9.5,0.5 9.5,0.5 0.5))"
+    source = write_source("s.spt", [square, "POINT (10.5 0.5)"])
+    flags = "-merge count -te 0 0 11 11 -ts 11 11"
+    outlined, filled = burn(source, flags), burn(source, f"{flags} -burn 1")
+    assert outlined.band[5, 5] == 0 and "-burn 1 fills them" in outlined.messages
+    assert filled.band[5, 5] == 1 and "outlines" not in filled.messages

@@ -170,10 +170,12 @@ BurnResult BurnJob::draw(TileWork& work, RasterOutput& output, const Progress& p
             .index = index,
             .report = burner.report(),
             .stored_points = stored_points(),
+            .has_only_points = kinds_of_parts(layers_) == bit_of(format::PartKind::point),
             .compatible = compatible_,
             .updating = updating_,
             .is_window = options_.window || work.window.area() < window_.area(),
-            .reached_any_pixel = tiles.reached_any_pixel});
+            .reached_any_pixel = tiles.reached_any_pixel,
+            .reached_limit_of_type = tiles.reached_limit_of_type});
   result.width = work.window.width();
   result.height = work.window.height();
   result.crs = describe(placement_.raster.crs.get());

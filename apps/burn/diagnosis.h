@@ -13,10 +13,12 @@ struct BurnOutcome {
   const burn::BlockIndex& index;
   const burn::BurnReport& report;
   std::uint64_t stored_points;
+  bool has_only_points;
   bool compatible;
   bool updating;
   bool is_window;  ///< Which may well be empty.
   bool reached_any_pixel;
+  bool reached_limit_of_type;
 };
 
 /// Warns, or throws if no vertex at all could be projected.

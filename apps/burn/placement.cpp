@@ -152,12 +152,8 @@ std::optional<burn::Seam> seam_of(const BurnOptions& options, const Placement& p
 }
 
 bool draws_outlines(const BurnOptions& options, const std::vector<SourceLayer>& layers) {
-  constexpr unsigned kThin = 1U << static_cast<unsigned>(format::PartKind::point) |
-                             1U << static_cast<unsigned>(format::PartKind::line);
-  return !options.has_value() && !options.invert &&
-         std::ranges::any_of(layers, [](const SourceLayer& layer) {
-           return (layer.unfiltered->part_kinds & kThin) != 0;
-         });
+  constexpr unsigned kThin = bit_of(format::PartKind::point) | bit_of(format::PartKind::line);
+  return !options.has_value() && !options.invert && (kinds_of_parts(layers) & kThin) != 0;
 }
 
 }  // namespace
@@ -187,6 +183,10 @@ Placement place(const BurnOptions& options, bool compatible, std::vector<SourceL
       (existing->GetGCPCount() > 0 || existing->GetMetadata("RPC") != nullptr);
   if (!options.transformer_options.empty() || has_other_georeferencing)
     apply_transformer_options(options, layers, existing, placement);
+  if (options.merge && options.merge != MergeMode::length && draws_outlines(options, layers) &&
+      (kinds_of_parts(layers) & bit_of(format::PartKind::outer_ring)) != 0) {
+    notify("Polygons are drawn as outlines, as there are lines or points too. -burn 1 fills them.");
+  }
   return placement;
 }
 

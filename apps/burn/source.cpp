@@ -51,6 +51,12 @@ GDALDatasetUniquePtr reopen_plugins_triple(GDALDataset& dataset) {
 
 }  // namespace
 
+unsigned kinds_of_parts(const std::vector<SourceLayer>& layers) {
+  unsigned kinds = 0;
+  for (const SourceLayer& layer : layers) kinds |= layer.unfiltered->part_kinds;
+  return kinds;
+}
+
 Source::Source(const BurnOptions& options) : options_(options) {
   const Stopwatch watch;
   if (options.open_source != nullptr) {

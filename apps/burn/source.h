@@ -39,6 +39,12 @@ struct SourceLayer {
   std::optional<std::size_t> band_field;
 };
 
+constexpr unsigned bit_of(format::PartKind kind) {
+  return 1U << static_cast<unsigned>(kind);
+}
+/// The bit of each kind that the layers have, before -where.
+unsigned kinds_of_parts(const std::vector<SourceLayer>& layers);
+
 struct SourceNeeds {
   bool compatible = false;
   bool automatic_extent = false;

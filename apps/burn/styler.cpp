@@ -19,6 +19,7 @@ struct Shared {
   const BandClasses* classes;
   std::mutex layer_mutex{};
   std::atomic<bool> warned_of_text = false;
+  std::atomic<bool> warned_of_range = false;
   ThreadRelay relay{};  ///< Delivers when the burn lets go of its jobs.
 };
 
@@ -73,12 +74,28 @@ class BlockStyler {
     return numbers;
   }
 
+  void warn_unless_it_fits(const Range& burned) const {
+    const burn::CellType cell = shared_->form.cell;
+    if (cell.kind == burn::CellKind::real) return;
+    const auto stored = [&](double value) {
+      return burn::cell_to_double(burn::to_cell(value, cell), cell);
+    };
+    const Range held = Range{stored(-kInfinity), stored(kInfinity)}.padded(0.5);
+    if (held.holds(burned) || shared_->warned_of_range.exchange(true)) return;
+    const double value = burned.max > held.max ? burned.max : burned.min;
+    const ThreadRelay::Scope relayed(shared_->relay);
+    driver::warn("Layer ", shared_->layer.name, ": field ", shared_->options.attribute,
+                 " has values that the raster's type cannot hold, such as ", value,
+                 ", which burns ", stored(value), ". Choose a wider type with -ot");
+  }
+
   void convert(const format::Column& column, FeatureStyles& out) const {
     const ValueForm form = shared_->form;
     const std::vector<double> numbers = numbers_in_text(column);
     const bool is_integer = format::is_integer(column.type);
     out.values.resize(column.size());
     if (form.skips_null || form.skips_nan) out.bands.resize(column.size());
+    Range burned;
     for (std::size_t row = 0; row < column.size(); ++row) {
       const bool is_set = column.is_set(row);
       const std::int64_t word = is_set ? column.words[row] : 0;
@@ -87,6 +104,7 @@ class BlockStyler {
         number = numbers[static_cast<std::size_t>(word)];
       if ((form.skips_null && !is_set) || (form.skips_nan && std::isnan(number)))
         out.bands[row] = FeatureStyles::kSkipped;
+      if (out.bands.empty() || out.bands[row] != FeatureStyles::kSkipped) burned.add(number);
       if (form.kind != ValueForm::Kind::cell) {
         out.values[row] = form.kind == ValueForm::Kind::integer_addend
                               ? static_cast<std::uint64_t>(word)
@@ -97,6 +115,7 @@ class BlockStyler {
         out.values[row] = burn::to_cell(number, form.cell);
       }
     }
+    if (form.kind == ValueForm::Kind::cell) warn_unless_it_fits(burned);
   }
 
   std::shared_ptr<Shared> shared_;

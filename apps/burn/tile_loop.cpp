@@ -1,5 +1,6 @@
 #include "apps/burn/tile_loop.h"
 
+#include <cstring>
 #include <future>
 
 #include "apps/common/error_trap.h"
@@ -55,6 +56,22 @@ struct Patch {
   Window part;
   bool wanted = false;
 };
+
+// Whether a cell holds the greatest value of an integer type, unless that marks empty cells.
+bool any_at_limit(const OutputBand& band, const std::uint8_t* cells, const Window& part,
+                  std::int64_t stride) {
+  const burn::CellType type = band.recipe.cell;
+  const std::uint64_t limit = burn::to_cell(kInfinity, type);
+  if (band.background == limit || band.recipe.vacant == burn::cell_to_double(limit, type))
+    return false;
+  for (std::int64_t row = 0; row < part.height(); ++row) {
+    for (std::int64_t column = 0; column < part.width(); ++column) {
+      const std::uint8_t* cell = cells + (row * stride + column) * type.bytes;
+      if (*cell == (limit & 0xFF) && std::memcmp(cell, &limit, type.bytes) == 0) return true;
+    }
+  }
+  return false;
+}
 
 class TileLoop {
  public:
@@ -169,6 +186,7 @@ class TileLoop {
       buffers_[0] = burn::zeroed_pages(tile_.area() / patch_.area() * band_offsets_.back());
     auto* buffer = static_cast<std::uint8_t*>(buffers_[0].get());
     std::atomic<bool> reached_any = false;
+    std::atomic<bool> at_limit = false;
     const auto threads = static_cast<unsigned>(
         std::min<std::size_t>(work_.threads, divide_up<std::size_t>(patches.size(), 8)));
     std::vector<std::vector<std::uint8_t>> unpacked(threads);
@@ -185,14 +203,17 @@ class TileLoop {
         const OutputBand& band = work_.bands[i];
         std::uint8_t* cells = cells_of(buffer, number, i);
         band.background ? fill(band, cells) : transfer(GF_Read, band, patch.part, cells);
-        if (reached)
-          burn::resolve(*reached, band.recipe, patch.part, cells,
-                        static_cast<std::size_t>(patch_.width));
+        if (!reached) continue;
+        burn::resolve(*reached, band.recipe, patch.part, cells,
+                      static_cast<std::size_t>(patch_.width));
+        if (band.may_overflow && any_at_limit(band, cells, patch.part, patch_.width))
+          at_limit = true;
       }
       if (reached) reached_any = true;
       if (reached && more_tiles && drawn.on_canvas) burn::erase(canvas, patch.part);
     });
     report_.reached_any_pixel = report_.reached_any_pixel || reached_any;
+    report_.reached_limit_of_type = report_.reached_limit_of_type || at_limit;
     if (writing_.valid()) writing_.get();
     writing_ = std::async(more_tiles ? std::launch::async : std::launch::deferred,
                           [this, buffer, written = std::move(patches)] { write(written, buffer); });

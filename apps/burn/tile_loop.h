@@ -22,7 +22,8 @@ struct TileWork {
 struct TileReport {
   std::uint64_t tiles = 0;
   bool reached_any_pixel = false;
-  double write_seconds = 0;  ///< Wall-clock, and only what did not overlap with drawing.
+  bool reached_limit_of_type = false;  ///< In a band that may overflow.
+  double write_seconds = 0;            ///< Wall-clock, and only what did not overlap with drawing.
 };
 
 TileReport burn_tiles(burn::Burner& burner, const TileWork& work, RasterOutput& output,

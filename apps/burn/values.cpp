@@ -28,6 +28,25 @@ std::string spare_value(GDALDataType type) {
   return cell.kind == burn::CellKind::signed_integer ? cat('-', cell.sign_bit()) : cat(cell.mask());
 }
 
+// Empty if the raster names no band.
+std::vector<int> bands_named(const std::vector<std::string>& wanted, GDALDataset& dataset,
+                             const BurnOptions& options) {
+  std::vector<std::string> names;
+  for (GDALRasterBand* band : dataset.GetBands()) names.emplace_back(band->GetDescription());
+  std::vector<int> numbers;
+  if (std::ranges::all_of(names, &std::string::empty)) return numbers;
+  for (const std::string& name : wanted) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+      throw UsageError(
+          options.output, " has no band named '", name, "'. Its bands are ", join(names, ", "),
+          ". List the values to burn with -by FIELD=A,B,C, or give ", "each a band with -b");
+    }
+    numbers.push_back(static_cast<int>(found - names.begin()) + 1);
+  }
+  return numbers;
+}
+
 }  // namespace
 
 ValuePlan::ValuePlan(const BurnOptions& options, bool compatible,
@@ -106,6 +125,8 @@ void ValuePlan::describe_new_raster(RasterSpec& spec) const {
 
 std::vector<int> ValuePlan::band_numbers(GDALDataset& dataset, bool created) const {
   std::vector<int> numbers = options_.bands;
+  if (numbers.empty() && classes_ && !created)
+    numbers = bands_named(classes_->names(), dataset, options_);
   if (numbers.empty()) {
     numbers.resize(static_cast<std::size_t>(created ? dataset.GetRasterCount() : canvas_bands()));
     std::iota(numbers.begin(), numbers.end(), 1);
@@ -149,6 +170,9 @@ std::vector<OutputBand> ValuePlan::plan_bands(RasterOutput& output, const Raster
     // gdal_rasterize adds onto nodata as onto any value.
     if (options_.merge) recipe.vacant = nodata_of(stored);
     if (mode_ == MergeMode::first && !recipe.vacant) recipe.vacant = 0;
+    band.may_overflow = options_.merge && is_sum() && !recipe.mean &&
+                        recipe.cell.kind != burn::CellKind::real &&
+                        (updating_ || !options_.type.empty());
     cell_ = i == 0 || cell_ == recipe.cell ? recipe.cell : burn::CellType();
     if (updating_) continue;
 

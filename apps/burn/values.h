@@ -19,6 +19,7 @@ struct OutputBand {
   std::optional<std::uint64_t> background;
   /// Whether cells that nothing reaches must be written too.
   bool writes_background = false;
+  bool may_overflow = false;  ///< It holds sums, in an integer type that we did not choose.
 };
 
 class ValuePlan {

@@ -38,7 +38,9 @@ std::optional<double> parse_number(std::string_view text) {
 }
 
 std::vector<std::string> split_list(const std::string& text) {
-  return tokens(text, ",", CSLT_HONOURSTRINGS | CSLT_STRIPLEADSPACES | CSLT_STRIPENDSPACES);
+  const int empty_items = text.find("\"\"") != std::string::npos ? CSLT_ALLOWEMPTYTOKENS : 0;
+  return tokens(text, ",",
+                CSLT_HONOURSTRINGS | CSLT_STRIPLEADSPACES | CSLT_STRIPENDSPACES | empty_items);
 }
 
 void Values::reject(const std::string& value, std::string_view wanted) const {

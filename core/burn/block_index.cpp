@@ -75,10 +75,6 @@ BlockIndex::BlockIndex(std::span<const LayerJob> jobs, const Window& window, uns
   }
 }
 
-bool BlockIndex::has_torn_blocks() const {
-  return std::ranges::any_of(blocks_, &IndexedBlock::torn);
-}
-
 double BlockIndex::readings_per_point(const Window& window, double side) const {
   const Box wanted = box_of(window);
   const auto squares = [&](const Range& reached, const Range& all) {

@@ -12,8 +12,8 @@ struct IndexedBlock {
   const format::BlockEntry* entry;
   std::size_t job;
   std::uint64_t first_rank;
-  Box pixels;  ///< Holds every pixel that the block can reach.
-  bool torn = false;
+  Box pixels;            ///< Holds every pixel that the block can reach.
+  bool torn = false;     ///< The transformation fails, jumps or folds within its box.
   bool at_seam = false;  ///< It may jump the antimeridian, or lie beyond it.
 };
 
@@ -27,8 +27,6 @@ class BlockIndex {
 
   std::span<const IndexedBlock> blocks() const { return blocks_; }
   std::uint64_t point_count() const { return point_count_; }
-  /// Whether the transformation fails, jumps or folds within some block's box.
-  bool has_torn_blocks() const;
   /// Above every rank, whatever the window.
   std::uint64_t rank_limit() const { return rank_limit_; }
 
