@@ -5,6 +5,7 @@ add_library(spt_apps STATIC
   common/layer_loan.cpp
   common/proj_pool.cpp
   common/proj_string.cpp
+  common/raster_description.cpp
   common/raster_input.cpp
   common/raster_output.cpp
   common/raster_types.cpp
@@ -72,7 +73,7 @@ spt_add_tool(gdal_gpu_change change
   stream.cpp)
 target_link_libraries(spt_change_tool PUBLIC spt_change_cuda)
 
-spt_add_tool(gdal_spt_merge merge input_reader.cpp layer_union.cpp merge.cpp options.cpp)
+spt_add_tool(gdal_spt_merge merge input_list.cpp input_reader.cpp layer_union.cpp merge.cpp options.cpp)
 spt_add_tool(spt_make_benchmark make_benchmark county.cpp make_benchmark.cpp)
 
 # The C API. It is never unloaded, because GDAL keeps pointers to its driver.

@@ -274,3 +274,26 @@ def test_voids_in_real_terrain_beat_gdal_fillnodata(data, least_radius, flags):
     theirs = gdal.Open(source, gdal.GA_Update)
     gdal.FillNodata(theirs.GetRasterBand(1), None, 100, 0)
     assert np.linalg.norm(ours - truth) < 0.7 * np.linalg.norm(theirs.ReadAsArray() - truth)
+
+
+def test_a_surface_that_leaves_the_data_far_behind_is_reported():
+    cells = np.full((20, 80), 100.0)
+    cells[:, 9], cells[:, 10:] = 0, np.nan
+    source = write_raster("cliff.tif", cells)
+    ours = fill(source)
+    assert ours.band.min() < -50 and "far beyond the data's 0 to 100" in ours.messages
+    assert "far beyond" not in fill(source, "-method harmonic").messages
+    assert "far beyond" not in fill(write_raster("hills.tif", holed("disc"))).messages
+
+
+def test_a_band_that_is_labelled_alpha_is_not_dropped_in_silence():
+    source = write_raster("rgbn.tif", np.full((4, 5, 5), 9, "uint8"))
+    ours = fill(source)
+    assert len(ours.cells) == 3 and "band 4 is an alpha band" in ours.messages
+    assert len(fill(source, "-b 1 2 3 4").cells) == 4
+
+
+def test_an_ascii_grid_of_integers_can_be_filled_into_one():
+    write_raster("in.tif", np.array([[1, 2, 3], [1, -9, 3], [1, 2, 3]], "int32"), nodata=-9)
+    run("gdal_translate", "in.tif", "in.asc")
+    assert_allclose(fill("in.asc", output="out.asc").band, [[1, 2, 3]] * 3)

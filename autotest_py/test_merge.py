@@ -273,3 +273,31 @@ def test_a_slow_merge_shows_progress(tmp_path):
         said = merge("out.spt", f"{address}/{zipped('a', [1])}", env=NO_PROXY).stdout
     assert "100 - done" in said
     assert numbers_in("out.spt") == [1]
+
+
+def test_the_side_files_that_a_glob_names_are_not_merged_again():
+    shapefile("a", [1, 2])
+    merge("b.spt", shapefile("b", [3]))
+    for part in Path().glob("b.*"):
+        if part.suffix not in (".spt", ".prt", ".pnt"):
+            part.unlink()
+    done = run("gdal_spt_merge", "-nln", "all", "out.spt", *sorted(Path().glob("[ab].*")))
+    assert numbers_in("out.spt") == [1, 2, 3] and not done.stderr
+
+
+def test_inputs_that_may_repeat_each_other_are_reported():
+    archive, unpacked = zipped("a", [1]), shapefile("a", [1])
+    assert "given again" in run("gdal_spt_merge", "twice.spt", archive, archive).stderr
+    assert "both merged" in run("gdal_spt_merge", "both.spt", archive, unpacked).stderr
+    assert numbers_in("twice.spt") == numbers_in("both.spt") == [1, 1]
+
+
+def test_what_a_folder_hides_is_reported():
+    for folder, number in ("given", 1), ("elsewhere", 2):
+        Path(folder).mkdir()
+        numbered_points("a", [number]).write(f"{folder}/a.shp")
+    Path("given/link").symlink_to("../elsewhere")
+    assert "given/link is a link" in run("gdal_spt_merge", "out.spt", "given").stderr
+    assert numbers_in("out.spt") == [1]
+    Path("elsewhere/a.shp").unlink()
+    assert "elsewhere/a.shp" in refusal("gdal_spt_merge", "lost.spt", "elsewhere")

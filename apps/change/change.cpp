@@ -4,6 +4,7 @@
 
 #include "apps/change/result_writer.h"
 #include "apps/common/error_trap.h"
+#include "apps/common/raster_description.h"
 #include "apps/common/vector_input.h"
 #include "core/common/stopwatch.h"
 #include "driver/guard.h"
@@ -141,8 +142,12 @@ ChangeResult detect_change(const ChangeOptions& options, const Progress& progres
     if (spec.driver != nullptr && spec.driver != matched.driver) matched.creation_options.clear();
     copy_control_points(images.before().dataset(), normalized.emplace(matched).dataset());
     for (GDALRasterBand* band : normalized->dataset().GetBands()) {
-      const int number = images.after().bands()[static_cast<std::size_t>(band->GetBand() - 1)];
-      copy_colour(*images.after().dataset().GetRasterBand(number), *band);
+      const auto partner = [&](const Image& image) -> GDALRasterBand& {
+        const int number = image.bands()[static_cast<std::size_t>(band->GetBand() - 1)];
+        return *image.dataset().GetRasterBand(number);
+      };
+      copy_colour(partner(images.after()), *band);
+      copy_units(partner(images.before()), *band);
     }
   }
   std::optional<StagedFile> report;

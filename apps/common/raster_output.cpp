@@ -143,6 +143,7 @@ GDALDriver& find_raster_driver(const std::string& name, const std::string& path)
 }
 
 bool can_hold(GDALDriver& driver, GDALDataType type) {
+  if (is_named(driver, "AAIGrid") && type == GDT_Float64) return true;  // It does not say so.
   const char* types = driver.GetMetadataItem(GDAL_DMD_CREATIONDATATYPES);
   return types == nullptr ||
          cat(' ', types, ' ').find(cat(' ', GDALGetDataTypeName(type), ' ')) != std::string::npos;
@@ -169,17 +170,6 @@ void refuse_output_among(const std::vector<std::string>& inputs, const std::stri
 void refuse_existing_output(const std::string& path) {
   if (!path.empty() && raster_exists(path))
     throw UsageError(path, " exists. Add -overwrite to replace it");
-}
-
-void copy_control_points(GDALDataset& from, GDALDataset& to) {
-  if (from.GetGCPCount() > 0 && from.GetSpatialRef() == nullptr)
-    to.SetGCPs(from.GetGCPCount(), from.GetGCPs(), from.GetGCPSpatialRef());
-}
-
-void copy_colour(GDALRasterBand& from, GDALRasterBand& to) {
-  const ErrorTrap unsupported;
-  const GDALColorInterp colour = from.GetColorInterpretation();
-  if (colour >= GCI_RedBand && colour <= GCI_BlueBand) to.SetColorInterpretation(colour);
 }
 
 GDALDatasetUniquePtr open_raster(const std::string& path, bool update) {

@@ -60,12 +60,6 @@ bool raster_exists(const std::string& path);
 void refuse_output_among(const std::vector<std::string>& inputs, const std::string& path);
 void refuse_existing_output(const std::string& path);
 
-/// For a raster that is placed by them, and not by a geotransform.
-void copy_control_points(GDALDataset& from, GDALDataset& to);
-
-/// Where it is red, green or blue.
-void copy_colour(GDALRasterBand& from, GDALRasterBand& to);
-
 GDALDatasetUniquePtr open_raster(const std::string& path, bool update);
 
 class RasterOutput {

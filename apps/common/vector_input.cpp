@@ -7,6 +7,7 @@
 
 #include "apps/common/error_trap.h"
 #include "core/format/storage.h"
+#include "driver/guard.h"
 #include "driver/registration.h"
 
 namespace spt::apps {
@@ -22,6 +23,13 @@ std::string extension_of(const std::string& path) {
 bool is_hidden(const std::string& relative_path) {
   const std::string path = '/' + relative_path;
   return path.find("/.") != std::string::npos || path.find("/__MACOSX/") != std::string::npos;
+}
+
+bool is_link_to_folder(const std::string& path) {
+  std::error_code not_local;
+  const std::string name = path.ends_with('/') ? path.substr(0, path.size() - 1) : path;
+  return std::filesystem::is_symlink(name, not_local) &&
+         std::filesystem::is_directory(name, not_local);
 }
 
 // Drivers also claim .txt, .xml and the like, which in a download are documentation.
@@ -42,13 +50,20 @@ std::vector<std::string> data_sets_under(const std::string& folder) {
   for (const std::string& name : names) {
     const std::string lower = lower_case(name);
     const std::string extension = extension_of(name);
+    const std::size_t stem_size = name.size() - extension.size();
+    const auto has_sibling = [&](const char* other) {
+      return lower_names.contains(lower.substr(0, stem_size) + other);
+    };
     if (is_hidden(name)) continue;
     if (const std::size_t at = lower.find(".gdb/"); at != std::string::npos) {
       found.insert(cat(folder, '/', name.substr(0, at + 4)));
-    } else if (kExtensions.contains(extension) && !name.ends_with('/') &&
-               !(extension == "dbf" &&
-                 lower_names.contains(lower.substr(0, lower.size() - 3) + "shp"))) {
+    } else if (extension == "dbf" && (has_sibling("shp") || has_sibling("shx"))) {
+      // A shapefile that has lost its geometries fails by name, and does not pass for a table.
+      if (!has_sibling("shp")) found.insert(cat(folder, '/', name.substr(0, stem_size), "shp"));
+    } else if (kExtensions.contains(extension) && !name.ends_with('/')) {
       found.insert(cat(folder, '/', name));
+    } else if (is_link_to_folder(cat(folder, '/', name))) {
+      driver::warn(folder, '/', name, " is a link to a folder, and is not followed. Name it too");
     }
   }
   return {found.begin(), found.end()};

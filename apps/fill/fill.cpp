@@ -21,7 +21,7 @@ FillResult fill_surface(const FillOptions& options, const Progress& progress,
   Solvers solvers(options, notify);
   FillResult result = options.reads_vectors()
                           ? fill_from_vectors(options, solvers, progress, notify)
-                          : fill_from_raster(options, solvers, progress);
+                          : fill_from_raster(options, solvers, progress, notify);
   result.gpu = solvers.gpu_used();
   result.threads = solvers.threads();
   result.total_seconds = watch.seconds();

@@ -1,6 +1,7 @@
 // Fills a raster's holes. It is read three times, a strip at once: to find them, to take the values
 // around them, and to copy it.
 #include "apps/common/error_trap.h"
+#include "apps/common/raster_description.h"
 #include "apps/common/raster_input.h"
 #include "apps/common/vector_input.h"
 #include "apps/fill/band_reader.h"
@@ -57,7 +58,7 @@ std::vector<std::string> files_of(const FillOptions& options, GDALDataset& sourc
 }
 
 std::vector<BandReader> choose_bands(const BurnOptions& options, std::optional<double> extra_nodata,
-                                     GDALDataset& source, GDALDataset* mask) {
+                                     GDALDataset& source, GDALDataset* mask, const Notify& notify) {
   if (source.GetRasterCount() == 0) {
     throw UsageError(options.source,
                      " has no bands. Name one of its subdatasets, or for vector data give -a FIELD "
@@ -69,7 +70,12 @@ std::vector<BandReader> choose_bands(const BurnOptions& options, std::optional<d
   if (numbers.empty()) {
     for (GDALRasterBand* band : source.GetBands()) numbers.push_back(band->GetBand());
     // An alpha band says where the holes are, and is no surface.
-    if (alpha.size() < numbers.size()) std::erase_if(numbers, is_alpha);
+    if (!alpha.empty() && alpha.size() < numbers.size()) {
+      std::erase_if(numbers, is_alpha);
+      notify(cat(options.source, ": band ", alpha.front(),
+                 " is an alpha band, so it serves as a mask and is left out. To keep it, list the "
+                 "bands with -b."));
+    }
   }
   std::vector<BandReader> readers;
   for (const int number : numbers) {
@@ -148,18 +154,21 @@ void copy_description(GDALDataset& source, const std::vector<BandFill>& bands, G
     GDALRasterBand& from = bands[static_cast<std::size_t>(band->GetBand() - 1)].reader.band();
     copy_metadata(from, *band);
     if (*from.GetDescription() != '\0') band->SetDescription(from.GetDescription());
-    if (*from.GetUnitType() != '\0') band->SetUnitType(from.GetUnitType());
-    if (from.GetScale() != 1 || from.GetOffset() != 0) {
-      band->SetScale(from.GetScale());
-      band->SetOffset(from.GetOffset());
-    }
+    copy_units(from, *band);
     copy_colour(from, *band);
   }
+}
+
+Range span_of_values(std::span<const double> values) {
+  Range range;
+  for (const double value : values) range.add(value);
+  return range;
 }
 
 GDALDatasetUniquePtr write_bands(const std::vector<BandFill>& bands, SurfaceWriter& writer,
                                  const Progress& progress) {
   std::vector<double> values;
+  std::vector<Range> known(bands.size());
   const auto cells = [&](std::size_t index, const Strip& strip) {
     const BandFill& band = bands[index];
     const std::ptrdiff_t width = band.unfilled.width();
@@ -170,18 +179,28 @@ GDALDatasetUniquePtr write_bands(const std::vector<BandFill>& bands, SurfaceWrit
       return std::span(values.data() + (run.y - strip.top) * width + run.left, run.size());
     };
     const fill::Cells& filled = band.voids.filled();
-    for (const fill::Run& run : filled.runs.rows(strip.top, strip.bottom))
-      std::copy_n(filled.of(run), run.size(), place_of(run).begin());
-    const auto set_unfilled = [&](double value) {
-      for (const fill::Run& run : band.unfilled.rows(strip.top, strip.bottom))
+    const auto set = [&](const fill::Runs& runs, double value) {
+      for (const fill::Run& run : runs.rows(strip.top, strip.bottom))
         std::ranges::fill(place_of(run), value);
     };
-    set_unfilled(kNaN);
+    set(band.unfilled, kNaN);
+    set(filled.runs, kNaN);
+    known[index].add(span_of_values(values));
+    for (const fill::Run& run : filled.runs.rows(strip.top, strip.bottom))
+      std::copy_n(filled.of(run), run.size(), place_of(run).begin());
     writer.count_losses(values);
-    set_unfilled(writer.nodata());
+    set(band.unfilled, writer.nodata());
     return values.data();
   };
-  return writer.write(cells, progress);
+  GDALDatasetUniquePtr in_memory = writer.write(cells, progress);
+  for (std::size_t i = 0; i < bands.size(); ++i) {
+    const fill::Cells& filled = bands[i].voids.filled();
+    Range surface = span_of_values({filled.values.get(), filled.runs.cells()});
+    surface.add(known[i]);
+    warn_of_overshoot(bands[i].reader.subject(), surface, known[i],
+                      "Cliffs and wrong values beside a void do that. Try -method harmonic");
+  }
+  return in_memory;
 }
 
 Progress share_of_band(const Progress& progress, std::size_t band, std::size_t bands) {
@@ -192,14 +211,14 @@ Progress share_of_band(const Progress& progress, std::size_t band, std::size_t b
 
 }  // namespace
 
-FillResult fill_from_raster(const FillOptions& options, Solvers& solvers,
-                            const Progress& progress) {
+FillResult fill_from_raster(const FillOptions& options, Solvers& solvers, const Progress& progress,
+                            const Notify& notify) {
   Stopwatch watch;
   const std::shared_ptr<GDALDataset> source = open_source_raster(options.common);
   const GDALDatasetUniquePtr mask = open_mask(options.mask, *source);
   check_fill_output(options.common, files_of(options, *source, mask.get()));
   const std::vector<BandReader> readers =
-      choose_bands(options.common, options.source_nodata, *source, mask.get());
+      choose_bands(options.common, options.source_nodata, *source, mask.get(), notify);
   const Georeference place = Georeference::of(*source);
   solvers.require_memory(32.0 * (1.0 * place.width + place.height),
                          cat("reading ", place.width, " x ", place.height, " cells"));

@@ -5,7 +5,6 @@
 #include "apps/fill/surface_writer.h"
 #include "apps/fill/vector_samples.h"
 #include "core/common/stopwatch.h"
-#include "driver/guard.h"
 
 namespace spt::apps {
 namespace {
@@ -34,17 +33,6 @@ fill::Runs far_from(const fill::Samples& samples, const Georeference& grid, doub
     for (const int x : columns) reached.add(y, x, x + 1);
   }
   return fill::deeper_than(fill::complement(reached), distance);
-}
-
-void warn_of_overshoot(const BurnOptions& options, const Range& surface, const Range& data) {
-  const Range expected = data.padded(data.size() / 2);
-  if (data.size() == 0 || (surface.min >= expected.min && surface.max <= expected.max)) return;
-  const auto shown = [](double value) { return cat(static_cast<float>(value)); };
-  driver::warn(options.source, ": the surface runs from ", shown(surface.min), " to ",
-               shown(surface.max), ", far beyond the data's ", shown(data.min), " to ",
-               shown(data.max),
-               ". Cliffs, and different heights within a cell, do that. Try -method harmonic, a ",
-               "higher -tension or a lower -weight");
 }
 
 Source open_vector_source(const BurnOptions& options) {
@@ -111,7 +99,9 @@ FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const
     return values.data();
   };
   result.in_memory = writer.write(cells, part_of(progress, kSurfaceSolved, 1));
-  warn_of_overshoot(common, written, samples.values);
+  warn_of_overshoot(common.source, written, samples.values,
+                    "Cliffs, and different heights within a cell, do that. Try -method harmonic, a "
+                    "higher -tension or a lower -weight");
   result.write_seconds = watch.lap();
   result.width = grid.width;
   result.height = grid.height;

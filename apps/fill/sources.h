@@ -6,7 +6,8 @@
 
 namespace spt::apps {
 
-FillResult fill_from_raster(const FillOptions& options, Solvers& solvers, const Progress& progress);
+FillResult fill_from_raster(const FillOptions& options, Solvers& solvers, const Progress& progress,
+                            const Notify& notify);
 
 FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const Progress& progress,
                              const Notify& notify);

@@ -80,6 +80,14 @@ void check_fill_output(const BurnOptions& options, const std::vector<std::string
   find_raster_driver(options.format, path);
 }
 
+void warn_of_overshoot(const std::string& subject, const Range& surface, const Range& data,
+                       std::string_view advice) {
+  if (!(data.size() > 0) || data.padded(data.size() / 2).holds(surface)) return;
+  const auto shown = [](double value) { return cat(static_cast<float>(value)); };
+  driver::warn(subject, ": the surface runs from ", shown(surface.min), " to ", shown(surface.max),
+               ", far beyond the data's ", shown(data.min), " to ", shown(data.max), ". ", advice);
+}
+
 SurfaceWriter::SurfaceWriter(const BurnOptions& options, const SurfaceSpec& surface,
                              unsigned threads)
     : type_(surface_type(options, surface)),

@@ -10,6 +10,10 @@ namespace spt::apps {
 /// Throws if the output is one of `inputs`, or exists and is not to be replaced.
 void check_fill_output(const BurnOptions& options, const std::vector<std::string>& inputs);
 
+/// If the surface leaves the data's range by more than half of that range.
+void warn_of_overshoot(const std::string& subject, const Range& surface, const Range& data,
+                       std::string_view advice);
+
 struct SurfaceSpec {
   Georeference place;
   std::size_t bands = 1;

@@ -116,7 +116,8 @@ class LayerReader {
     const Crs to = options_.target_crs.empty() ? from : parse_crs(options_.target_crs, "-t_srs");
     if (to && !from)
       throw UsageError(origin_,
-                       " has no CRS, so it cannot be reprojected. Say what it is in with -s_srs");
+                       " has no CRS, so it cannot be reprojected. If all inputs are in one CRS, "
+                       "name it with -s_srs. If not, give each its own with ogr2ogr -a_srs");
     schema_.crs = driver::to_crs(to.get());
     if (!to || same_crs(*from, *to)) return;
     const ErrorTrap trap;

@@ -21,7 +21,8 @@ void refuse_other_crs(const format::Crs& ours, const std::string& our_origin,
                    describe(first.get()), ", and ", start.origin, ", which has ",
                    describe(second.get()),
                    first && second ? ". Reproject them with -t_srs"
-                                   : ". Say what the inputs are in with -s_srs");
+                                   : ". If all inputs are in one CRS, name it with -s_srs. If not, "
+                                     "give each its own with ogr2ogr -a_srs");
 }
 
 }  // namespace

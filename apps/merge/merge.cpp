@@ -6,6 +6,7 @@
 #include "apps/common/resources.h"
 #include "apps/common/thread_relay.h"
 #include "apps/common/vector_input.h"
+#include "apps/merge/input_list.h"
 #include "apps/merge/layer_union.h"
 #include "core/format/hilbert_sorter.h"
 #include "core/format/members.h"
@@ -17,28 +18,6 @@ namespace {
 
 // Encoded blocks of later inputs that may wait for their turn.
 constexpr std::size_t kQueuedBytes = std::size_t{256} << 20;
-
-std::vector<MergeInput> list_inputs(const MergeOptions& options) {
-  std::vector<MergeInput> inputs;
-  for (const MergeInput& given : options.inputs) {
-    if (same_file(given.name, options.output)) {
-      throw UsageError(options.output,
-                       ": the output is also an input. To add to it, leave it out of the inputs "
-                       "and use -append");
-    }
-    if (given.dataset != nullptr) {
-      // Two threads would read it at once.
-      if (std::ranges::count(inputs, given.dataset, &MergeInput::dataset) > 0)
-        throw UsageError(given.name, " is given twice. Open it once for each time");
-      inputs.push_back(given);
-      continue;
-    }
-    for (const std::string& path : expand_folder(given.name)) {
-      if (!same_file(path, options.output)) inputs.push_back({path});
-    }
-  }
-  return inputs;
-}
 
 void read_inputs(const std::vector<MergeInput>& inputs, const MergeOptions& options,
                  LayerUnion& target, MergeResult& result, const Progress& progress) {
