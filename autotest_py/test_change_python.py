@@ -75,3 +75,21 @@ def test_errors(pair):
         gdal_spt.change("before.tif", None)
     with pytest.raises(TypeError, match="no option 'iterations'"):
         gdal_spt.change(*pair, iterations=3)
+
+
+def test_arrays_whose_bands_have_other_names_are_reported(pair):
+    xarray = pytest.importorskip("xarray")
+    before, after = (
+        xarray.DataArray(cells, {"band": list(names), "y": range(300), "x": range(40)})
+        for cells, names in zip(pair, ("abc", "abd"), strict=True)
+    )
+    with pytest.warns(gdal_spt.SptWarning, match="a,b,c but after has a,b,d"):
+        gdal_spt.change(before, after, normalize="matched.tif")
+    assert read_raster("matched.tif").names == list("abd")
+
+
+def test_the_matched_image_has_the_units_of_the_first(pair):
+    run("gdal_translate", "-a_scale", 0.25, "-a_offset", -3, "before.tif", "scaled.tif")
+    gdal_spt.change("scaled.tif", "after.tif", normalize="matched.tif")
+    matched = gdal.Open("matched.tif")
+    assert (matched.GetRasterBand(3).GetScale(), matched.GetRasterBand(3).GetOffset()) == (0.25, -3)

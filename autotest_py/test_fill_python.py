@@ -118,3 +118,25 @@ def test_the_papers_solvers_give_the_same_bits_on_the_gpu(dimensions, nodes, gpu
         return [(row["iterations"], row["hash"]) for row in map(json.loads, lines)]
 
     assert results("gpu") == results("cpu") != []
+
+
+def test_every_declared_nodata_value_marks_holes(cells):
+    xarray = pytest.importorskip("xarray")
+    marked = np.nan_to_num(cells, nan=-1)
+    marked[5:20, 10:50] = -9999
+    given = xarray.DataArray(marked, attrs={"_FillValue": -9999.0, "missing_value": -1})
+    assert_array_equal(gdal_spt.fill(given), gdal_spt.fill(cells))
+
+
+def test_bands_keep_scales_that_differ(cells):
+    pytest.importorskip("xarray")
+    dataset = gdal.Open(write_raster("in.tif", np.array([cells, cells])), gdal.GA_Update)
+    dataset.GetRasterBand(2).SetScale(0.5)
+    attrs = gdal_spt.fill(dataset).attrs
+    assert (attrs["scales"], attrs["offsets"]) == ((1, 0.5), (0, 0))
+
+
+@pytest.mark.parametrize("bands", [3, 6, 13])
+def test_an_image_whose_bands_come_last_is_refused(bands):
+    with pytest.raises(gdal_spt.UsageError, match="end in its bands"):
+        gdal_spt.fill(np.ones((100, 100, bands)))

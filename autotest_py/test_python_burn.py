@@ -186,6 +186,23 @@ def test_a_geodataframe_is_as_its_file(roads, frame, options):
     xarray.testing.assert_equal(gdal_spt.burn(frame, **options), gdal_spt.burn(roads, **options))
 
 
+@pytest.mark.parametrize("zone", [None, "UTC"])
+def test_a_frames_dates_compare_as_dates(frame, zone):
+    pandas = pytest.importorskip("pandas")
+    days = pandas.DatetimeIndex(["2020-01-01", "2020-06-30", "2020-12-31", None, None], tz=zone)
+    for condition, lanes in [
+        ("day BETWEEN '2020-01-01' AND '2020-12-31'", {2, 4, 7}),
+        ("day > '2020-01-01'", {4, 7}),
+    ]:
+        burned = gdal_spt.burn(frame.assign(day=days), a="lanes", where=condition)
+        assert set(np.unique(burned)) == {0, *lanes}
+
+
+def test_a_listed_class_may_be_empty_text(frame):
+    burned = gdal_spt.burn(frame.assign(kind=["a", "", "b", "b", "b"]), by=("kind", ["a", ""]))
+    assert list(burned.band) == ["a", ""] and burned.any(("x", "y")).all()
+
+
 def test_geodataframe_columns(roads, frame):
     for kind, expected in [
         ("bool", "uint8"),

@@ -39,27 +39,47 @@ def real_numbers(values: Any, name: str) -> NDArray[Any]:
     return array
 
 
+def _seems_to_end_in_bands(first: int, second: int, last: int) -> bool:
+    return (last <= 4 and first > 32) or (last <= 16 and min(first, second) >= 64)
+
+
+def _nodata_values(array: Any) -> list[Any]:
+    attrs = array.attrs if is_template(array) else {}
+    return [v for key in NODATA_KEYS if attrs.get(key) is not None for v in np.ravel(attrs[key])]
+
+
 def cells_of(array: Any, name: str) -> NDArray[Any]:
-    """Bands, rows and columns. Masked cells become NaN."""
-    if not hasattr(array, "__array__") and not hasattr(array, "__cuda_array_interface__"):
+    """Bands, rows and columns. Masked cells become NaN, as do all nodata values but the first."""
+    is_array = hasattr(array, "__array__") or hasattr(array, "__cuda_array_interface__")
+    if not is_array or not hasattr(array, "shape"):  # An xarray.Dataset has none.
         kind = type(array).__name__
         raise TypeError(f"{name} must be a path, a GDAL data set or an array, not {kind}")
     if len(array.shape) not in (2, 3) or 0 in array.shape:
         raise UsageError(
             f"{name} has the shape {array.shape}. Give rows and columns, after any bands"
         )
-    if not is_labelled(array) and array.ndim == 3 and array.shape[2] <= 4 < 32 < array.shape[0]:
+    if not is_labelled(array) and array.ndim == 3 and _seems_to_end_in_bands(*array.shape):
         raise UsageError(
             f"{name} has the shape {array.shape}, which seems to end in its bands. "
             "Put them first, with numpy.moveaxis(array, -1, 0)"
         )
     cells = real_numbers(with_grid_last(array) if is_labelled(array) else array, name)
+    if others := [value for value in _nodata_values(array) if value != nodata_of(array)]:
+        cells = as_real(cells)
+        cells[np.isin(cells, np.array(others, cells.dtype))] = np.nan
     return cells.reshape(-1, *cells.shape[-2:])
 
 
 def nodata_of(array: Any) -> Any:
-    attrs = array.attrs if is_template(array) else {}
-    return next((attrs[key] for key in NODATA_KEYS if attrs.get(key) is not None), None)
+    return next(iter(_nodata_values(array)), None)
+
+
+def _band_names(array: Any) -> list[str]:
+    """Where its bands are labelled with text, as a burn's are with `by`."""
+    if not is_labelled(array) or array.ndim != 3:
+        return []
+    labels = array[with_grid_last(array).dims[0]].values
+    return [str(label) for label in labels] if labels.dtype.kind in "UO" else []
 
 
 def raster_of(call: Call, cells: NDArray[Any], name: str, labels: Any, nodata: Any = None) -> int:
@@ -82,6 +102,8 @@ def raster_of(call: Call, cells: NDArray[Any], name: str, labels: Any, nodata: A
         if is_template(labels):
             library.GDALSetRasterScale(band, float(labels.attrs.get("scale_factor", 1)))
             library.GDALSetRasterOffset(band, float(labels.attrs.get("add_offset", 0)))
+    for number, band_name in enumerate(_band_names(labels), 1):
+        library.GDALSetDescription(library.GDALGetRasterBand(raster, number), encoded(band_name))
     if is_labelled(labels) and labels.coords:
         vrt = grid_as_vrt(labels, "EPSG:4326" if is_in_degrees(labels) else None)
         grid = call.owned(library.GDALOpen(encoded(vrt), 0), library.GDALClose)

@@ -74,6 +74,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "GDALGetSpatialRef": (_handle, _handle),
     "GDALOpen": (_handle, c_char_p, c_int),
     "GDALRasterIO": (c_int, _handle, c_int, *_window, c_void_p, *(c_int,) * 5),
+    "GDALSetDescription": (None, _handle, c_char_p),
     "GDALSetGeoTransform": (c_int, _handle, POINTER(c_double)),
     "GDALSetRasterNoDataValue": (c_int, _handle, c_double),
     "GDALSetRasterOffset": (c_int, _handle, c_double),

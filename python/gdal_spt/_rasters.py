@@ -119,15 +119,14 @@ class Layout:
         return array
 
 
-def scaling_of(dataset: int) -> dict[str, float]:
-    """The CF attributes for the bands' scale and offset, if they have any and all the same."""
-    pairs = {
-        (library.GDALGetRasterScale(band, None), library.GDALGetRasterOffset(band, None))
-        for band in _bands_of(dataset)
-    }
-    if len(pairs) > 1 or pairs == {(1, 0)}:
-        return {}
-    return dict(zip(("scale_factor", "add_offset"), pairs.pop(), strict=True))
+def scaling_of(dataset: int) -> dict[str, Any]:
+    """The CF attributes for the bands' scale and offset, or rioxarray's where those differ."""
+    scales = tuple(library.GDALGetRasterScale(band, None) for band in _bands_of(dataset))
+    offsets = tuple(library.GDALGetRasterOffset(band, None) for band in _bands_of(dataset))
+    pairs = set(zip(scales, offsets, strict=True))
+    if len(pairs) > 1:
+        return {"scales": scales, "offsets": offsets}
+    return {} if pairs == {(1, 0)} else {"scale_factor": scales[0], "add_offset": offsets[0]}
 
 
 def read_cells(call: Call, dataset: int) -> NDArray[Any]:

@@ -14,7 +14,7 @@ from ._library import library
 
 LAYER_NAME = "frame"
 
-_INTEGER, _REAL, _TEXT, _BINARY, _INTEGER64 = 0, 2, 4, 8, 12  # OGRFieldType.
+_INTEGER, _REAL, _TEXT, _BINARY, _DATE_TIME, _INTEGER64 = 0, 2, 4, 8, 11, 12  # OGRFieldType.
 _PLAIN, _BOOLEAN, _INT16, _FLOAT32 = range(4)  # OGRFieldSubType.
 
 
@@ -68,7 +68,7 @@ def _field(name: str, series: Any) -> _Column:
     dtype = getattr(present.dtype, "numpy_dtype", present.dtype)
     if not isinstance(dtype, np.dtype) or dtype.kind not in "biuf":
         texts = (str(value).encode(errors="replace") + b"\0" for value in series)
-        return _bytes_column(name, _TEXT, is_null, texts)
+        return _bytes_column(name, _DATE_TIME if dtype.kind == "M" else _TEXT, is_null, texts)
     if dtype == np.uint64 and len(present) and present.max() >= 2**63:
         raise UsageError(f"Column {name} exceeds 2^63 - 1, the limit of OGR. Make it a float")
     values = np.zeros(len(series), np.float64 if dtype.kind == "f" else np.int64)
