@@ -10,7 +10,7 @@ import gdal_spt
 import numpy as np
 import pytest
 from osgeo import gdal, ogr
-from support import assert_same_cells, burn, crs, read_raster, run, write_source
+from support import GDAL_VERSION, assert_same_cells, burn, crs, read_raster, run, write_source
 
 xarray = pytest.importorskip("xarray")
 pytestmark = pytest.mark.filterwarnings("ignore:Vertices on the right", "ignore:Use `@` matmul")
@@ -189,7 +189,11 @@ def test_a_geodataframe_is_as_its_file(roads, frame, options):
 @pytest.mark.parametrize("zone", [None, "UTC"])
 def test_a_frames_dates_compare_as_dates(frame, zone):
     pandas = pytest.importorskip("pandas")
-    days = pandas.DatetimeIndex(["2020-01-01", "2020-06-30", "2020-12-31", None, None], tz=zone)
+    # The SQL of GDAL 3.6 fails on a null date, whatever the format.
+    outside = None if GDAL_VERSION >= (3, 13) else "1999-01-01"
+    days = pandas.DatetimeIndex(
+        ["2020-01-01", "2020-06-30", "2020-12-31", outside, outside], tz=zone
+    )
     for condition, lanes in [
         ("day BETWEEN '2020-01-01' AND '2020-12-31'", {2, 4, 7}),
         ("day > '2020-01-01'", {4, 7}),
