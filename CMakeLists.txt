@@ -17,6 +17,7 @@ include(Installation)
 add_subdirectory(core)
 add_subdirectory(driver)
 add_subdirectory(cuda)
+add_subdirectory(lib)
 add_subdirectory(apps)
 add_subdirectory(python)
 

@@ -6,11 +6,11 @@
 
 #include <iostream>
 
-#include "apps/common/raster_output.h"
-#include "apps/common/tool.h"
+#include "apps/tool.h"
 #include "core/common/error.h"
 #include "core/common/parallel.h"
 #include "core/common/stopwatch.h"
+#include "lib/raster/output.h"
 
 namespace spt::apps {
 namespace {

@@ -4,10 +4,10 @@
 //   spt_bench_projection POINTS
 #include <iostream>
 
-#include "apps/common/command_line.h"
-#include "apps/common/tool.h"
-#include "apps/common/transformation.h"
+#include "apps/tool.h"
 #include "core/common/stopwatch.h"
+#include "lib/crs/transformation.h"
+#include "lib/options/command_line.h"
 
 namespace spt::apps {
 namespace {

@@ -1,4 +1,4 @@
-add_library(spt_common STATIC common/crew.cpp common/parallel.cpp)
+add_library(spt_common STATIC common/thread_pool.cpp common/parallel.cpp)
 target_link_libraries(spt_common PUBLIC Threads::Threads)
 
 add_library(spt_format STATIC
@@ -31,17 +31,17 @@ add_library(spt_project STATIC project/prepare.cpp project/simd.cpp)
 target_link_libraries(spt_project PRIVATE spt::highway)
 
 add_library(spt_burn STATIC
-  burn/block_index.cpp
+  source/block_index.cpp
   burn/block_preparer.cpp
   burn/burner.cpp
   burn/cpu_backend.cpp
-  burn/dateline.cpp
+  source/dateline.cpp
   burn/exact_sum.cpp
   burn/gpu_slot.cpp
   burn/host_canvas.cpp
   burn/pixel_layout.cpp
   burn/pixel_strip.cpp
-  burn/transformer.cpp)
+  project/transformer.cpp)
 target_link_libraries(spt_burn PUBLIC spt_common spt_format spt_project PRIVATE spt::highway)
 
 # Highway compiles these once for each instruction set, by including them again. The CPU backend's

@@ -1,6 +1,6 @@
 // Stands in for this folder when there is no CUDA compiler.
-#include "cuda/gpu.h"
 #include "cuda/project/point_worker.h"
+#include "cuda/runtime/device.h"
 
 namespace spt::cuda {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <ogr_recordbatch.h>
 
+#include "core/format/lazy_block.h"
 #include "driver/gdal_versions.h"
-#include "driver/lazy_block.h"
 
 namespace spt::driver {
 

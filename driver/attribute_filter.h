@@ -5,8 +5,8 @@
 // condition, must get the same answer.
 #pragma once
 
+#include "core/format/lazy_block.h"
 #include "driver/gdal_versions.h"
-#include "driver/lazy_block.h"
 
 class swq_expr_node;
 

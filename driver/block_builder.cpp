@@ -1,9 +1,9 @@
 #include "driver/block_builder.h"
 
 #include "driver/geometry_conversion.h"
-#include "driver/guard.h"
 #include "driver/schema_conversion.h"
 #include "driver/value_conversion.h"
+#include "lib/gdal/guard.h"
 
 namespace spt::driver {
 namespace {

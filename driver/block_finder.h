@@ -4,7 +4,7 @@
 #include <deque>
 #include <functional>
 
-#include "driver/lazy_block.h"
+#include "core/format/lazy_block.h"
 
 namespace spt::driver {
 

@@ -1,9 +1,9 @@
 #include "driver/dataset.h"
 
-#include "driver/guard.h"
 #include "driver/layer.h"
 #include "driver/registration.h"
 #include "driver/vsi_storage.h"
+#include "lib/gdal/guard.h"
 
 namespace spt::driver {
 namespace {

@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "driver/geometry_conversion.h"
-#include "driver/guard.h"
 #include "driver/layer.h"
+#include "lib/gdal/guard.h"
 
 namespace spt::driver {
 namespace {

@@ -1,5 +1,5 @@
-#include "driver/guard.h"
 #include "driver/layer.h"
+#include "lib/gdal/guard.h"
 
 namespace spt::driver {
 

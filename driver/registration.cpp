@@ -2,9 +2,9 @@
 #include "driver/registration.h"
 
 #include "driver/dataset.h"
-#include "driver/guard.h"
 #include "driver/layer_options.h"
 #include "driver/vsi_storage.h"
+#include "lib/gdal/guard.h"
 
 namespace spt::driver {
 namespace {

@@ -1,8 +1,8 @@
 // Copies rows of one block's attributes into features, with the work for each field decided once.
 #pragma once
 
+#include "core/format/lazy_block.h"
 #include "driver/gdal_versions.h"
-#include "driver/lazy_block.h"
 
 namespace spt::driver {
 

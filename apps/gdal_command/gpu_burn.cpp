@@ -6,9 +6,9 @@
 #include <any>
 #include <list>
 
-#include "apps/api/gdal_spt.h"
 #include "core/common/text.h"
-#include "driver/guard.h"
+#include "lib/api/gdal_spt.h"
+#include "lib/gdal/guard.h"
 
 namespace spt::apps {
 namespace {

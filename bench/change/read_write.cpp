@@ -6,12 +6,12 @@
 
 #include <iostream>
 
-#include "apps/common/raster_output.h"
-#include "apps/common/tool.h"
-#include "apps/common/vector_input.h"
+#include "apps/tool.h"
 #include "core/common/error.h"
 #include "core/common/parallel.h"
 #include "core/common/stopwatch.h"
+#include "lib/raster/output.h"
+#include "lib/vector/input.h"
 
 namespace spt::apps {
 namespace {

@@ -7,9 +7,9 @@
 #include <iostream>
 #include <random>
 
-#include "apps/change/stream.h"
-#include "apps/common/tool.h"
+#include "apps/tool.h"
 #include "core/common/stopwatch.h"
+#include "lib/change/stream.h"
 
 namespace spt::apps {
 namespace {

@@ -6,10 +6,10 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "bench/fill/conduction.h"
 #include "core/common/error.h"
 #include "core/common/parallel.h"
 #include "core/common/stopwatch.h"
-#include "core/fill/conduction.h"
 #include "core/fill/multigrid.h"
 #include "cuda/fill/gpu_machine.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/burn/backend.h"
-#include "core/burn/block_index.h"
+#include "core/source/block_index.h"
 
 namespace spt::burn {
 

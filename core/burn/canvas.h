@@ -1,7 +1,7 @@
 // The raster while it is being drawn, and the atomic operations that merge a value into a pixel.
 #pragma once
 
-#include "core/burn/plan.h"
+#include "core/burn/drawing.h"
 
 namespace spt::burn {
 

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "core/burn/plan.h"
+#include "core/burn/drawing.h"
 #include "core/common/error.h"
 
 namespace spt::burn {

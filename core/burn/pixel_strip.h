@@ -2,7 +2,7 @@
 // look.
 #pragma once
 
-#include "core/burn/plan.h"
+#include "core/burn/drawing.h"
 #include "core/format/point_codec.h"
 
 namespace spt::burn {

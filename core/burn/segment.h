@@ -1,7 +1,7 @@
 // A line segment in pixel space, and what the three line rules share.
 #pragma once
 
-#include "core/burn/plan.h"
+#include "core/burn/drawing.h"
 
 namespace spt::burn {
 

@@ -11,7 +11,7 @@
 
 #include "core/change/cca.h"
 #include "core/change/window.h"
-#include "core/common/crew.h"
+#include "core/common/thread_pool.h"
 
 namespace spt::change {
 

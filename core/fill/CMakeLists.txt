@@ -1,6 +1,6 @@
 add_library(spt_fill STATIC
   cholesky.cpp
-  conduction.cpp
+  ../../bench/fill/conduction.cpp
   cpu_machine.cpp
   machine.cpp
   multigrid.cpp

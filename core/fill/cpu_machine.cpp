@@ -1,7 +1,7 @@
 #include <cstring>
 #include <optional>
 
-#include "core/common/crew.h"
+#include "core/common/thread_pool.h"
 #include "core/fill/machine.h"
 
 namespace spt::fill {

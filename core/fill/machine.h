@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "core/fill/conduction_step.h"
+#include "bench/fill/conduction_step.h"
 #include "core/fill/cycle_steps.h"
 #include "core/fill/vector_steps.h"
 

@@ -4,7 +4,7 @@
 #include "core/burn/host_canvas.h"
 #include "core/common/parallel.h"
 #include "cuda/burn/gpu_lane.h"
-#include "cuda/gpu.h"
+#include "cuda/runtime/device.h"
 
 namespace spt::cuda {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/change/aligned.h"
 #include "core/change/chi_square.h"
 #include "cuda/change/backends.h"
-#include "cuda/gpu.h"
+#include "cuda/runtime/device.h"
 #include "cuda/runtime/launcher.h"
 #include "cuda/runtime/warp.cuh"
 

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "cuda/change/backends.h"
-#include "cuda/gpu.h"
+#include "cuda/runtime/device.h"
 #include "cuda/runtime/launcher.h"
 
 namespace spt::cuda {

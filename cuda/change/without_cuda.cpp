@@ -1,6 +1,6 @@
 // Stands in for this folder when there is no CUDA compiler. Then start() throws, and says so.
 #include "cuda/change/backends.h"
-#include "cuda/gpu.h"
+#include "cuda/runtime/device.h"
 
 namespace spt::cuda {
 

@@ -1,6 +1,6 @@
 // Runs each of the fill's steps as a kernel, with a thread for each place.
 #include "cuda/fill/gpu_machine.h"
-#include "cuda/gpu.h"
+#include "cuda/runtime/device.h"
 #include "cuda/runtime/launcher.h"
 
 namespace spt::cuda {

@@ -1,7 +1,7 @@
 // Stands in for this folder when there is no CUDA compiler.
 #include "core/common/error.h"
 #include "cuda/fill/gpu_machine.h"
-#include "cuda/gpu.h"
+#include "cuda/runtime/device.h"
 
 namespace spt::cuda {
 

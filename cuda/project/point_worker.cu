@@ -1,9 +1,9 @@
 #include <cstring>
 
-#include "cuda/gpu.h"
 #include "cuda/project/point.cuh"
 #include "cuda/project/point_worker.h"
 #include "cuda/runtime/callers_arrays.h"
+#include "cuda/runtime/device.h"
 #include "cuda/runtime/warp.cuh"
 
 namespace spt::cuda {

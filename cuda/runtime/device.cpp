@@ -2,8 +2,8 @@
 #include <mutex>
 #include <thread>
 
-#include "cuda/gpu.h"
 #include "cuda/runtime/check.h"
+#include "cuda/runtime/device.h"
 
 namespace spt::cuda {
 namespace {

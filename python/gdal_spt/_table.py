@@ -1,4 +1,4 @@
-"""A GeoDataFrame as plain columns, which python/native/table.cpp makes a data set of."""
+"""A GeoDataFrame as plain columns, which lib/api/table_api.cpp makes a data set of."""
 
 import ctypes
 from collections.abc import Iterable, Mapping

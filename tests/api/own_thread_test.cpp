@@ -1,4 +1,4 @@
-#include "apps/common/own_thread.h"
+#include "lib/gdal/own_thread.h"
 
 #include <gtest/gtest.h>
 

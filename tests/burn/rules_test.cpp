@@ -7,7 +7,7 @@
 #include "core/burn/length_rule.h"
 #include "core/burn/marks.h"
 #include "core/burn/touched_rule.h"
-#include "core/burn/transformer.h"
+#include "core/project/transformer.h"
 
 namespace spt::burn {
 namespace {

@@ -1,5 +1,5 @@
 // The paper's solvers, against its table and against the analytic solution.
-#include "core/fill/conduction.h"
+#include "bench/fill/conduction.h"
 
 #include <gtest/gtest.h>
 

@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "core/fill/conduction.h"
+#include "bench/fill/conduction.h"
 #include "core/fill/solver.h"
 
 namespace spt::fill {

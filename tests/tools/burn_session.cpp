@@ -8,9 +8,9 @@
 #include <filesystem>
 #include <iostream>
 
-#include "apps/burn/burn.h"
-#include "apps/common/tool.h"
-#include "driver/guard.h"
+#include "apps/tool.h"
+#include "lib/burn/burn.h"
+#include "lib/gdal/guard.h"
 
 namespace spt::apps {
 namespace {

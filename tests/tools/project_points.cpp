@@ -9,11 +9,11 @@
 #include <iterator>
 #include <span>
 
-#include "apps/common/tool.h"
-#include "apps/common/transformation.h"
+#include "apps/tool.h"
 #include "core/common/error.h"
 #include "core/project/scalar.h"
 #include "cuda/project/point_worker.h"
+#include "lib/crs/transformation.h"
 
 namespace spt::apps {
 namespace {

@@ -1,0 +1,47 @@
+#include "core/project/transformer.h"
+
+#include <vector>
+
+namespace spt::burn {
+
+Transformer native_transformer(const project::Pipeline& pipeline) {
+  return [pipeline](double* x, double* y, std::size_t count) {
+    project::transform_points(pipeline, x, y, count);
+  };
+}
+
+std::optional<Box> transformed_box(const Box& box, const Transformer& transform, int side) {
+  const auto n = static_cast<std::size_t>(side);
+  std::vector<double> coordinates(2 * n * n);
+  double* x = coordinates.data();
+  double* y = x + n * n;
+  for (std::size_t row = 0; row < n; ++row) {
+    for (std::size_t column = 0; column < n; ++column) {
+      x[row * n + column] =
+          std::lerp(box.x.min, box.x.max, static_cast<double>(column) / (side - 1));
+      y[row * n + column] = std::lerp(box.y.min, box.y.max, static_cast<double>(row) / (side - 1));
+    }
+  }
+  transform(x, y, n * n);
+
+  Box image;
+  double bend = 0;
+  const auto note_bend = [&](std::size_t i, std::size_t step) {
+    bend = std::max({bend, std::abs(x[i - step] - 2 * x[i] + x[i + step]),
+                     std::abs(y[i - step] - 2 * y[i] + y[i + step])});
+  };
+  for (std::size_t i = 0; i < n * n; ++i) {
+    if (!is_finite({x[i], y[i]})) return std::nullopt;
+    image.add(Point{x[i], y[i]});
+    if (i % n > 0 && i % n + 1 < n) note_bend(i, 1);
+    if (i >= n && i + n < n * n) note_bend(i, n);
+  }
+  const double rounding =
+      0x1p-44 * std::max({-image.x.min, image.x.max, -image.y.min, image.y.max});
+  const double spacing = std::max(image.x.size(), image.y.size()) / (side - 1);
+  if (bend > spacing / 2 + rounding) return std::nullopt;
+  // A smooth map strays from its samples by an eighth of the second difference along each axis.
+  return Box{image.x.padded(bend + rounding), image.y.padded(bend + rounding)};
+}
+
+}  // namespace spt::burn

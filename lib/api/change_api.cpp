@@ -1,0 +1,124 @@
+// The C API's change detection, and its engine for plain arrays.
+#include <mutex>
+
+#include "lib/api/endpoints.h"
+#include "lib/change/change.h"
+#include "lib/change/stream.h"
+
+struct SPTChangeOptions {
+  spt::apps::ChangeOptions parsed;
+};
+
+struct SPTStreamingCCA {
+  std::mutex turn;
+  std::unique_ptr<spt::change::StreamingCca> engine;  ///< Null after a failure part-way.
+};
+
+namespace spt::api {
+namespace {
+
+apps::ImageSource image_source(const char* path, GDALDatasetH handle, std::string_view parameter) {
+  GDALDataset* dataset = GDALDataset::FromHandle(handle);
+  return {dataset != nullptr ? name_of(*dataset) : &required(path, parameter), dataset};
+}
+
+template <typename Result, typename Work>
+Result with_engine(SPTStreamingCCA* stream, Result on_failure, Work work) {
+  return entered(on_failure, [&]() -> Result {
+    const std::lock_guard lock(required(stream, "stream").turn);
+    if (!stream->engine) throw Error("An earlier failure has lost this window. Start a new one");
+    try {
+      return work(*stream->engine);
+    } catch (const UsageError&) {
+      throw;  // These leave the window as it was.
+    } catch (...) {
+      stream->engine.reset();
+      throw;
+    }
+  });
+}
+
+void copy_unless_null(const std::vector<double>& numbers, double* out) {
+  if (out != nullptr) std::ranges::copy(numbers, out);
+}
+
+}  // namespace
+}  // namespace spt::api
+
+using namespace spt;
+using namespace spt::api;
+
+SPTChangeOptions* SPTChangeOptionsNew(CSLConstList arguments) {
+  return entered<SPTChangeOptions*>(nullptr, [&] {
+    return new SPTChangeOptions{apps::ChangeOptions::parse_without_paths(to_arguments(arguments))};
+  });
+}
+
+void SPTChangeOptionsFree(SPTChangeOptions* options) {
+  delete options;
+}
+
+GDALDatasetH SPTChange(const char* output, const char* before, GDALDatasetH before_dataset,
+                       const char* after, GDALDatasetH after_dataset,
+                       const SPTChangeOptions* options, char** report, GDALProgressFunc progress,
+                       void* progress_data) {
+  if (report != nullptr) *report = nullptr;
+  return entered<GDALDatasetH>(nullptr, [&] {
+    apps::ChangeOptions chosen = required(options, "options").parsed;
+    chosen.before = image_source(before, before_dataset, "before");
+    chosen.after = image_source(after, after_dataset, "after");
+    chosen.output = output_path(output, chosen.format);
+    if (chosen.output.empty() && chosen.normalized.empty() && !chosen.format.empty())
+      throw UsageError("-of needs an output");
+    const std::string location = location_of(chosen.output);
+    Reporter reporter(progress, progress_data);
+    apps::ChangeResult result =
+        apps::detect_change(chosen, reporter.progress(), reporter.notify(chosen.quiet));
+    reporter.notify(!chosen.timing)(result.timing);
+    GDALDatasetH raster = hand_over(std::move(result.in_memory), location);
+    if (report != nullptr) *report = CPLStrdup(result.report.c_str());
+    return raster;
+  });
+}
+
+SPTStreamingCCA* SPTStreamingCCANew(int x_count, int y_count, CSLConstList arguments) {
+  return entered<SPTStreamingCCA*>(nullptr, [&] {
+    auto stream = std::make_unique<SPTStreamingCCA>();
+    stream->engine = apps::open_stream(x_count, y_count, to_arguments(arguments));
+    return stream.release();
+  });
+}
+
+void SPTStreamingCCAFree(SPTStreamingCCA* stream) {
+  delete stream;
+}
+
+CPLErr SPTStreamingCCAUpdate(SPTStreamingCCA* stream, size_t count, const double* x,
+                             const double* y, const double* weights) {
+  return with_engine(stream, CE_Failure, [&](change::StreamingCca& engine) {
+    if (count > 0) engine.update(count, &required(x, "x"), &required(y, "y"), weights);
+    return CE_None;
+  });
+}
+
+int SPTStreamingCCASolve(SPTStreamingCCA* stream, int force, double* correlations,
+                         double* x_vectors, double* y_vectors, double* means) {
+  return with_engine(stream, -1, [&](change::StreamingCca& engine) {
+    const change::Canonical& solution = engine.solve(force != 0);
+    copy_unless_null(solution.correlations, correlations);
+    copy_unless_null(solution.x_vectors, x_vectors);
+    copy_unless_null(solution.y_vectors, y_vectors);
+    copy_unless_null(solution.means, means);
+    return static_cast<int>(solution.rank());
+  });
+}
+
+GIntBig SPTStreamingCCASampleCount(SPTStreamingCCA* stream) {
+  return with_engine<GIntBig>(stream, -1,
+                              [](change::StreamingCca& engine) { return engine.samples(); });
+}
+
+GIntBig SPTStreamingCCASolveCount(SPTStreamingCCA* stream) {
+  return with_engine<GIntBig>(stream, -1,
+                              [](change::StreamingCca& engine) { return engine.solves(); });
+}

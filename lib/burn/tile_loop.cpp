@@ -1,0 +1,286 @@
+#include "lib/burn/tile_loop.h"
+
+#include <cstring>
+#include <future>
+
+#include "core/common/parallel.h"
+#include "core/common/stopwatch.h"
+#include "lib/gdal/error_trap.h"
+#include "lib/gdal/thread_relay.h"
+#include "lib/raster/types.h"
+
+namespace spt::apps {
+namespace {
+
+using burn::Window;
+
+constexpr std::size_t kStripPatchPixels = std::size_t{1} << 16;
+
+// A large tile leaves the writer idle for longer at the start. It pays only where blocks are so
+// wide that small tiles would read each of them many times.
+std::size_t most_tile_pixels(const burn::BlockIndex& index, const Window& window) {
+  constexpr std::size_t kSmallSide = 8192;
+  constexpr std::size_t kLargeSide = 32768;
+  constexpr double kManyReadings = 4;
+  const std::size_t side =
+      index.readings_per_point(window, kSmallSide) > kManyReadings ? kLargeSide : kSmallSide;
+  return side * side;
+}
+
+struct Size {
+  std::int64_t width;
+  std::int64_t height;
+
+  std::size_t area() const { return static_cast<std::size_t>(width * height); }
+};
+
+/// Calls visit(part) for the pieces of `window` in a grid of `step` whose corner is at the origin.
+template <typename Visit>
+void for_each_piece(const Window& window, int origin_x, int origin_y, Size step, Visit visit) {
+  const auto next = [](int at, int origin, std::int64_t size, int end) {
+    return static_cast<int>(
+        std::min<std::int64_t>(origin + ((at - origin) / size + 1) * size, end));
+  };
+  for (int top = window.top, bottom = 0; top < window.bottom; top = bottom) {
+    bottom = next(top, origin_y, step.height, window.bottom);
+    for (int left = window.left, right = 0; left < window.right; left = right) {
+      right = next(left, origin_x, step.width, window.right);
+      visit(Window{left, top, right, bottom});
+    }
+  }
+}
+
+// A patch is what one thread resolves and one call writes: a block of a tiled raster, or some
+// strips.
+struct Patch {
+  Window part;
+  bool wanted = false;
+};
+
+// Whether a cell holds the greatest value of an integer type, unless that marks empty cells.
+bool any_at_limit(const OutputBand& band, const std::uint8_t* cells, const Window& part,
+                  std::int64_t stride) {
+  const burn::CellType type = band.recipe.cell;
+  const std::uint64_t limit = burn::to_cell(kInfinity, type);
+  if (band.background == limit || band.recipe.vacant == burn::cell_to_double(limit, type))
+    return false;
+  for (std::int64_t row = 0; row < part.height(); ++row) {
+    for (std::int64_t column = 0; column < part.width(); ++column) {
+      const std::uint8_t* cell = cells + (row * stride + column) * type.bytes;
+      if (*cell == (limit & 0xFF) && std::memcmp(cell, &limit, type.bytes) == 0) return true;
+    }
+  }
+  return false;
+}
+
+class TileLoop {
+ public:
+  TileLoop(const TileWork& work, RasterOutput& output, std::size_t most_pixels)
+      : work_(work), output_(output) {
+    for (const OutputBand& band : work.bands) {
+      cell_bytes_ += band.recipe.cell.bytes;
+      writes_background_ = writes_background_ || band.writes_background;
+    }
+    choose_sizes(most_pixels);
+    for (const OutputBand& band : work.bands) {
+      band_offsets_.push_back(band_offsets_.back() +
+                              round_up<std::size_t>(patch_.area() * band.recipe.cell.bytes, 64));
+    }
+  }
+
+  TileReport run(burn::Burner& burner, const Progress& progress) {
+    const Window& window = work_.window;
+    const Size largest = {std::min<std::int64_t>(tile_.width, window.width()),
+                          std::min<std::int64_t>(tile_.height, window.height())};
+    const burn::CanvasMemory memory(work_.layout, work_.canvas_bands, largest.area());
+    const auto total = static_cast<double>(window.area());
+    double done = 0;
+    for_each_piece(window, work_.origin_x, work_.origin_y, tile_, [&](const Window& tile) {
+      const Progress step =
+          part_of(progress, done / total, (done + static_cast<double>(tile.area())) / total);
+      done += static_cast<double>(tile.area());
+      step(0);
+      const burn::Canvas canvas = memory.canvas(tile);
+      const burn::Drawn drawn = burner.draw(canvas, part_of(step, 0, 0.9));
+      ++report_.tiles;
+      if (!drawn.anything() && !writes_background_) return;
+      const Stopwatch watch;
+      resolve_and_write(canvas, drawn, done < total);
+      report_.write_seconds += watch.seconds();
+    });
+    const Stopwatch watch;
+    if (writing_.valid()) writing_.get();
+    report_.write_seconds += watch.seconds();
+    return report_;
+  }
+
+ private:
+  void choose_sizes(std::size_t most_pixels) {
+    GDALDataset& dataset = output_.dataset();
+    int block_width = 0;
+    int block_height = 0;
+    dataset.GetRasterBand(work_.bands.front().number)->GetBlockSize(&block_width, &block_height);
+    // Cells are held while they are resolved, while they are written, and in GDAL's cache.
+    const std::size_t pixel_bytes =
+        static_cast<std::size_t>(work_.canvas_bands * (1 + 8 * work_.layout.words)) +
+        3 * cell_bytes_;
+    const auto pixels = static_cast<std::int64_t>(
+        std::clamp<std::size_t>(work_.memory_bytes / pixel_bytes, 1, most_pixels));
+
+    patch_ = {block_width, block_height};
+    if (block_width == dataset.GetRasterXSize())
+      patch_.height *= static_cast<std::int64_t>(divide_up(kStripPatchPixels, patch_.area()));
+    patch_.height = std::clamp<std::int64_t>(pixels / patch_.width, 1, patch_.height);
+    patch_.width = std::min(patch_.width, pixels);
+    if (output_.is_blank_geotiff() && patch_.width == block_width &&
+        patch_.height >= block_height &&
+        dataset.GetRasterBand(1)->GetRasterDataType() == work_.bands.front().type) {
+      patch_.height -= patch_.height % block_height;
+      whole_block_rows_ = block_height;
+    }
+
+    // A square tile is reached by the fewest blocks.
+    const std::int64_t patches = pixels / static_cast<std::int64_t>(patch_.area());
+    const std::int64_t most_across =
+        divide_up<std::int64_t>(work_.window.right - work_.origin_x, patch_.width);
+    const std::int64_t most_down =
+        divide_up<std::int64_t>(work_.window.bottom - work_.origin_y, patch_.height);
+    const auto square = static_cast<std::int64_t>(std::sqrt(pixels)) / patch_.width;
+    const std::int64_t across = std::clamp<std::int64_t>(std::max(square, patches / most_down), 1,
+                                                         std::min(most_across, patches));
+    tile_ = {across * patch_.width, std::min(patches / across, most_down) * patch_.height};
+  }
+
+  std::uint8_t* cells_of(std::uint8_t* buffer, std::size_t patch, std::size_t band) const {
+    return buffer + patch * band_offsets_.back() + band_offsets_[band];
+  }
+
+  void transfer(GDALRWFlag direction, const OutputBand& band, const Window& part,
+                std::uint8_t* cells) {
+    const std::lock_guard lock(dataset_mutex_);
+    const ThreadRelay::Scope relayed(relay_);
+    const ErrorTrap trap;
+    GDALRasterBand& stored = *output_.dataset().GetRasterBand(band.number);
+    const int x = part.left - work_.origin_x;
+    const int y = part.top - work_.origin_y;
+    const CPLErr status = stored.RasterIO(direction, x, y, part.width(), part.height(), cells,
+                                          part.width(), part.height(), band.type, 0,
+                                          patch_.width * band.recipe.cell.bytes, nullptr);
+    trap.check(output_.name() + (direction == GF_Read ? ": cannot read" : ": cannot write"),
+               status == CE_None);
+  }
+
+  void fill(const OutputBand& band, std::uint8_t* cells) const {
+    const std::uint64_t cell = band.background.value();
+    const int bytes = band.recipe.cell.bytes;
+    GDALCopyWords64(&cell, band.type, 0, cells, band.type, bytes,
+                    static_cast<GPtrDiff_t>(patch_.area()));
+  }
+
+  void resolve_and_write(const burn::Canvas& canvas, const burn::Drawn& drawn, bool more_tiles) {
+    std::vector<Patch> patches;
+    for_each_piece(canvas.window, work_.origin_x, work_.origin_y, patch_,
+                   [&](const Window& part) { patches.push_back({part}); });
+    std::swap(buffers_[0], buffers_[1]);
+    if (!buffers_[0])
+      buffers_[0] = burn::zeroed_pages(tile_.area() / patch_.area() * band_offsets_.back());
+    auto* buffer = static_cast<std::uint8_t*>(buffers_[0].get());
+    std::atomic<bool> reached_any = false;
+    std::atomic<bool> at_limit = false;
+    const auto threads = static_cast<unsigned>(
+        std::min<std::size_t>(work_.threads, divide_up<std::size_t>(patches.size(), 8)));
+    std::vector<std::vector<std::uint8_t>> unpacked(threads);
+    parallel_for(patches.size(), threads, [&](std::size_t number, unsigned thread) {
+      Patch& patch = patches[number];
+      std::optional<burn::Canvas> reached;
+      if (!drawn.flags_apart.empty()) {
+        reached = burn::unpack(canvas, drawn.flags_apart, patch.part, unpacked[thread]);
+      } else if (drawn.on_canvas && burn::any_reached(canvas, patch.part)) {
+        reached = canvas;
+      }
+      patch.wanted = reached || writes_background_;
+      for (std::size_t i = 0; patch.wanted && i < work_.bands.size(); ++i) {
+        const OutputBand& band = work_.bands[i];
+        std::uint8_t* cells = cells_of(buffer, number, i);
+        band.background ? fill(band, cells) : transfer(GF_Read, band, patch.part, cells);
+        if (!reached) continue;
+        burn::resolve(*reached, band.recipe, patch.part, cells,
+                      static_cast<std::size_t>(patch_.width));
+        if (band.may_overflow && any_at_limit(band, cells, patch.part, patch_.width))
+          at_limit = true;
+      }
+      if (reached) reached_any = true;
+      if (reached && more_tiles && drawn.on_canvas) burn::erase(canvas, patch.part);
+    });
+    report_.reached_any_pixel = report_.reached_any_pixel || reached_any;
+    report_.reached_limit_of_type = report_.reached_limit_of_type || at_limit;
+    if (writing_.valid()) writing_.get();
+    writing_ = std::async(more_tiles ? std::launch::async : std::launch::deferred,
+                          [this, buffer, written = std::move(patches)] { write(written, buffer); });
+  }
+
+  // These go past GDAL's cache, and so save a copy. Bands that share a block are written in a row.
+  void write_blocks(const std::vector<Patch>& patches, std::uint8_t* buffer) {
+    const ThreadRelay::Scope relayed(relay_);
+    const ErrorTrap trap;
+    for (std::size_t number = 0; number < patches.size(); ++number) {
+      const Window& part = patches[number].part;
+      const auto across = static_cast<int>((part.left - work_.origin_x) / patch_.width);
+      for (int row = 0; patches[number].wanted && row < part.height(); row += whole_block_rows_) {
+        const int down = (part.top + row - work_.origin_y) / whole_block_rows_;
+        for (std::size_t i = 0; i < work_.bands.size(); ++i) {
+          const OutputBand& band = work_.bands[i];
+          std::uint8_t* cells =
+              cells_of(buffer, number, i) + row * patch_.width * band.recipe.cell.bytes;
+          const CPLErr status =
+              output_.dataset().GetRasterBand(band.number)->WriteBlock(across, down, cells);
+          if (status != CE_None || trap.failed())
+            trap.check(output_.name() + ": cannot write", false);
+        }
+      }
+    }
+  }
+
+  void write(const std::vector<Patch>& patches, std::uint8_t* buffer) {
+    if (whole_block_rows_ > 0) return write_blocks(patches, buffer);
+    for (std::size_t number = 0; number < patches.size(); ++number) {
+      for (std::size_t i = 0; patches[number].wanted && i < work_.bands.size(); ++i) {
+        transfer(GF_Write, work_.bands[i], patches[number].part, cells_of(buffer, number, i));
+      }
+    }
+
+    const std::lock_guard lock(dataset_mutex_);
+    const ThreadRelay::Scope relayed(relay_);
+    const ErrorTrap trap;
+    for (const OutputBand& band : work_.bands) {
+      trap.check(output_.name() + ": cannot write",
+                 output_.dataset().GetRasterBand(band.number)->FlushCache(false) == CE_None);
+    }
+  }
+
+  const TileWork& work_;
+  RasterOutput& output_;
+  std::size_t cell_bytes_ = 0;
+  bool writes_background_ = false;
+  Size patch_ = {};
+  Size tile_ = {};
+  /// The height of a block if patches consist of whole ones, or else 0.
+  int whole_block_rows_ = 0;
+  /// Bytes into a patch's cells, and then their size.
+  std::vector<std::size_t> band_offsets_ = {0};
+  TileReport report_;
+  ThreadRelay relay_;
+  std::mutex dataset_mutex_;
+  std::array<std::shared_ptr<void>, 2> buffers_;
+  std::future<void> writing_;  ///< Last, so that it ends before what it uses.
+};
+
+}  // namespace
+
+TileReport burn_tiles(burn::Burner& burner, const TileWork& work, RasterOutput& output,
+                      const Progress& progress) {
+  return TileLoop(work, output, most_tile_pixels(burner.index(), work.window))
+      .run(burner, progress);
+}
+
+}  // namespace spt::apps

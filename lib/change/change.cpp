@@ -1,0 +1,190 @@
+#include "lib/change/change.h"
+
+#include <filesystem>
+
+#include "core/common/stopwatch.h"
+#include "lib/change/result_writer.h"
+#include "lib/gdal/error_trap.h"
+#include "lib/gdal/guard.h"
+#include "lib/raster/description.h"
+#include "lib/vector/input.h"
+
+namespace spt::apps {
+namespace {
+
+bool is_one_place(const std::string& a, const std::string& b) {
+  std::error_code unknown;
+  const auto place = [&](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
+  };
+  return a == b || same_file(a, b) || (place(a) == place(b) && !unknown);
+}
+
+void check_output_names(const ChangeOptions& options, const ImagePair& images) {
+  std::vector<std::string> inputs;
+  for (const Image* image : {&images.before(), &images.after()}) {
+    add_files_of(image->dataset(), inputs);
+    inputs.push_back(image->name());
+  }
+  std::vector<std::string> outputs;
+  for (const std::string& path : {options.output, options.normalized, options.report}) {
+    if (path.empty()) continue;
+    const auto is_path = [&](const std::string& other) { return is_one_place(path, other); };
+    refuse_output_among(inputs, path);
+    if (std::ranges::any_of(outputs, is_path))
+      throw UsageError(path, " is named for two outputs. Give each its own name");
+    if (!options.overwrite) refuse_existing_output(path);
+    outputs.push_back(path);
+  }
+  const auto stem_of = [](const std::string& path) {
+    return std::filesystem::path(path).replace_extension().string();
+  };
+  if (!options.output.empty() && !options.normalized.empty() &&
+      is_one_place(stem_of(options.output), stem_of(options.normalized))) {
+    throw UsageError(
+        options.output, " and ", options.normalized,
+        " could share side files, such as a .hdr. Let their names differ before the extension");
+  }
+}
+
+// Everything but its bands, which are not known before the fit.
+RasterSpec plan_raster(const std::string& path, const ChangeOptions& options,
+                       const ImagePair& images, const PanelGrid& grid) {
+  RasterSpec spec;
+  spec.path = path;
+  spec.tidy_defaults = true;
+  spec.place = images.place();
+  spec.type = GDT_Float32;
+  spec.nodata = "nan";
+  spec.threads = options.thread_count();
+  spec.most_block_pixels = static_cast<std::size_t>(grid.tile_side()) * grid.tile_side();
+  if (path.empty()) return spec;
+  spec.driver = &find_raster_driver(options.format, path);
+  spec.creation_options = options.creation_options;
+  if (!can_hold(*spec.driver, GDT_Float32)) {
+    throw UsageError(path, ": the format ", spec.driver->GetDescription(), " cannot hold Float32. ",
+                     "Write a GeoTIFF, and make a picture of a band with gdal_translate -b -scale");
+  }
+  return spec;
+}
+
+std::vector<std::string> score_names(std::size_t variates) {
+  std::vector<std::string> names = {"change", "chi2", "p_no_change"};
+  for (std::size_t k = 1; k <= variates; ++k) names.push_back(cat("mad_", k));
+  return names;
+}
+
+std::vector<std::string> band_names_of(const Image& image) {
+  std::vector<std::string> names = image.band_names();
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i].empty()) names[i] = cat("band_", image.bands()[i]);
+  }
+  return names;
+}
+
+void warn_if_most_changed(const ImagePair& images, const ChangeOptions& options,
+                          PixelCounts counts) {
+  // These flag so many by design.
+  if (options.mad.textbook || options.alpha > 0.1 || counts.changed <= counts.valid / 2) return;
+  driver::warn(
+      images.names(), ": most pixels are flagged. The fit may have settled on an area that ",
+      "is alike in both, such as a collar, saturated cloud or a part of a mosaic. Make it nodata");
+}
+
+void write_text(const StagedFile& file, const std::string& name, const std::string& text) {
+  const ErrorTrap trap;
+  VSILFILE* handle = VSIFOpenL(file.path().c_str(), "wb");
+  const bool written =
+      handle != nullptr && VSIFWriteL(text.data(), 1, text.size(), handle) == text.size();
+  const bool closed = handle != nullptr && VSIFCloseL(handle) == 0;
+  trap.check(name + ": cannot write. Check the disk's free space", written && closed);
+}
+
+std::string summary_of(const ChangeOptions& options, const Fitting& fitting, PixelCounts counts) {
+  const double share = static_cast<double>(counts.changed) / static_cast<double>(counts.valid);
+  const std::size_t windows = fitting.windows.size();
+  return cat(options.output, ": ", counts.changed, " of ", counted(counts.valid, "pixel"),
+             " changed (", std::round(share * 1000) / 10, "%), after ", windows > 1 ? "up to " : "",
+             counted(fitting.most_iterations(), "iteration"),
+             windows > 1 ? cat(" in ", windows, " windows") : "", " on the ",
+             fitting.gpu.empty() ? "CPU" : cat("GPU (", fitting.gpu, ')'));
+}
+
+}  // namespace
+
+ChangeResult detect_change(const ChangeOptions& options, const Progress& progress,
+                           const Notify& notify) {
+  const Stopwatch watch;
+  progress(0);
+  ImagePair images(options.before, options.after);
+  const bool normalizes = !options.normalized.empty();
+  if (normalizes && images.x_count() != images.y_count()) {
+    throw UsageError("-normalize matches band to band, but ", images.names(), " have ",
+                     images.x_count(), " and ", images.y_count(),
+                     " bands. Choose as many of each with gdal_translate -b");
+  }
+  for (const Image* image : {&images.before(), &images.after()}) {
+    for (const int number : image->alpha_bands())
+      notify(cat(image->name(), ": band ", number, " is an alpha band, and serves only as a mask"));
+  }
+  check_output_names(options, images);
+  const PanelGrid grid(images);
+
+  // What cannot be written should fail before the work. So the scores are opened now, with as many
+  // variates as there can be, and again only if the rank is lower.
+  RasterSpec spec = plan_raster(options.output, options, images, grid);
+  spec.band_names = score_names(std::min(images.x_count(), images.y_count()));
+  std::optional<RasterOutput> scores(spec);
+  std::optional<RasterOutput> normalized;
+  if (normalizes) {
+    RasterSpec matched = plan_raster(options.normalized, options, images, grid);
+    matched.band_names = band_names_of(images.after());
+    if (spec.driver != nullptr && spec.driver != matched.driver) matched.creation_options.clear();
+    copy_control_points(images.before().dataset(), normalized.emplace(matched).dataset());
+    for (GDALRasterBand* band : normalized->dataset().GetBands()) {
+      const auto partner = [&](const Image& image) -> GDALRasterBand& {
+        const int number = image.bands()[static_cast<std::size_t>(band->GetBand() - 1)];
+        return *image.dataset().GetRasterBand(number);
+      };
+      copy_colour(partner(images.after()), *band);
+      copy_units(partner(images.before()), *band);
+    }
+  }
+  std::optional<StagedFile> report;
+  if (!options.report.empty()) report.emplace(options.report);
+
+  const double opened = watch.seconds();
+  const Fitting fitting = fit_windows(images, grid, options, part_of(progress, 0, 0.4), notify);
+  const double fitted = watch.seconds();
+
+  if (score_names(fitting.variates()) != spec.band_names) {
+    spec.band_names = score_names(fitting.variates());
+    scores.emplace(spec);
+  }
+  copy_control_points(images.before().dataset(), scores->dataset());
+  const double written = scores->needs_copy() ? 0.7 : 0.99;
+  const PixelCounts counts =
+      write_results(images, grid, fitting, options, *scores, normalized ? &*normalized : nullptr,
+                    part_of(progress, 0.4, written));
+  warn_if_most_changed(images, options, counts);
+  ChangeResult result;
+  result.report = change_report(fitting, images, options, counts);
+  if (report) write_text(*report, options.report, result.report);
+  result.in_memory = scores->finish(part_of(progress, written, 1));
+  // Once one output is in place, the others follow even after Ctrl-C.
+  if (normalized) normalized->finish([](double) {});
+  if (report) report->publish();
+  progress(1);
+
+  const double total = watch.seconds();
+  result.summary = summary_of(options, fitting, counts);
+  result.timing =
+      cat(R"({"open": )", to_microsecond(opened), R"(, "fit": )", to_microsecond(fitted - opened),
+          R"(, "write": )", to_microsecond(total - fitted), R"(, "total": )", to_microsecond(total),
+          R"(, "device": ")", fitting.gpu.empty() ? "cpu" : "gpu", R"(", "threads": )",
+          options.thread_count(), R"(, "iterations": )", fitting.most_iterations(),
+          R"(, "reads": )", std::round(fitting.panel_reads * 1000 + 1000) / 1000, '}');
+  return result;
+}
+
+}  // namespace spt::apps

@@ -1,0 +1,22 @@
+// gdal_gpu_change as a library function.
+#pragma once
+
+#include <gdal_priv.h>
+
+#include "core/common/progress.h"
+#include "lib/change/options.h"
+
+namespace spt::apps {
+
+struct ChangeResult {
+  GDALDatasetUniquePtr in_memory;  ///< The raster, if the output has no name.
+  std::string report;              ///< What -report writes.
+  std::string timing;              ///< What -timing prints.
+  std::string summary;             ///< For people.
+};
+
+/// Needs register_drivers(). Warns through CPLError, and throws on failure.
+ChangeResult detect_change(const ChangeOptions& options, const Progress& progress,
+                           const Notify& notify);
+
+}  // namespace spt::apps

@@ -1,0 +1,116 @@
+#include "lib/change/panel_store.h"
+
+#include "core/common/parallel.h"
+#include "cuda/change/backends.h"
+#include "lib/gdal/thread_relay.h"
+
+namespace spt::apps {
+namespace {
+
+constexpr std::size_t kNoPanel = SIZE_MAX;
+// Enough to fill a GPU, and few enough that Ctrl-C is soon noticed.
+constexpr std::size_t kMostPiecesAtOnce = 1024;
+constexpr std::size_t kMostSumBytesAtOnce = std::size_t{32} << 20;
+
+std::size_t within(std::size_t count, std::size_t most) {
+  return std::clamp<std::size_t>(count, 1, most);
+}
+
+}  // namespace
+
+PanelStore::PanelStore(ImagePair& images, const PanelGrid& grid, const ChangeOptions& options,
+                       int most_rows, bool on_gpu)
+    : images_(images), grid_(grid) {
+  const change::PanelLayout& layout = grid.layout();
+  const std::size_t host_bytes = options.working_bytes();
+  const std::size_t bytes =
+      on_gpu && options.working_megabytes == 0 ? cuda::spare_bytes() / 2 : host_bytes;
+  // A range that begins part-way down a row of panels reaches into one more.
+  const std::size_t wanted =
+      std::min(grid.count(), grid.end_of_row(most_rows - 1) + grid.end_of_row(0));
+  // An eighth is left for the sums and the GPU's weights.
+  const std::size_t slots = within(bytes / 8 * 7 / layout.bytes(), wanted);
+  const std::size_t sum_bytes = change::PieceSums{layout.variables}.size() * sizeof(double);
+  const std::size_t weight_bytes = on_gpu ? change::kPiecePixels * sizeof(double) : 0;
+  pieces_at_once_ = within(
+      std::min(bytes / 8 / (sum_bytes + weight_bytes),
+               std::max<std::size_t>(kMostSumBytesAtOnce / sum_bytes, options.thread_count())),
+      kMostPiecesAtOnce);
+  readers_ = static_cast<unsigned>(
+      within(std::min(slots, host_bytes / 2 / layout.bytes()), options.most_readers()));
+  panel_in_slot_.assign(slots, kNoPanel);
+  backend_ = on_gpu ? cuda::make_gpu_pixels(layout, slots, readers_)
+                    : change::make_cpu_pixels(layout, slots, options.thread_count());
+}
+
+void PanelStore::load(std::span<const Placement> wave, const Progress& progress) {
+  std::vector<Placement> missing;
+  std::ranges::copy_if(wave, std::back_inserter(missing),
+                       [&](Placement at) { return panel_in_slot_[at.slot] != at.panel; });
+  ThreadRelay relay;
+  parallel_for(missing.size(), readers_, [&](std::size_t i, unsigned thread) {
+    if (thread == 0) progress(static_cast<double>(i) / static_cast<double>(missing.size()));
+    const ThreadRelay::Scope relayed(relay);
+    const Placement at = missing[i];
+    backend_->load(at.slot, thread, [&](std::uint8_t* panel) {
+      images_.read(grid_.window(at.panel), grid_.layout(), panel);
+    });
+    panel_in_slot_[at.slot] = at.panel;
+  });
+  reads_ += missing.size();
+}
+
+void PanelStore::add(std::span<const Placement> wave, RowRange rows,
+                     const change::Weighting& weighting, const Progress& progress,
+                     change::Moments& moments) {
+  std::vector<change::Piece> pieces;
+  for (const Placement at : wave) {
+    const burn::Window window = grid_.window(at.panel);
+    const auto start_of = [&](int row) {
+      return static_cast<std::uint32_t>(std::clamp(row - window.top, 0, window.height()) *
+                                        window.width());
+    };
+    const std::uint32_t end = start_of(rows.bottom);
+    for (std::uint32_t first = start_of(rows.top); first < end; first += change::kPiecePixels) {
+      pieces.push_back({static_cast<std::uint32_t>(at.slot), first,
+                        std::min(change::kPiecePixels, end - first)});
+    }
+  }
+  const change::PieceSums shape = {moments.variables()};
+  for (std::size_t first = 0; first < pieces.size(); first += pieces_at_once_) {
+    progress(static_cast<double>(first) / static_cast<double>(pieces.size()));
+    const std::size_t count = std::min(pieces_at_once_, pieces.size() - first);
+    sums_.resize(std::max(sums_.size(), count * shape.size()));
+    backend_->sum(std::span(pieces).subspan(first, count), weighting, sums_.data());
+    for (std::size_t piece = 0; piece < count; ++piece) {
+      const double* sums = &sums_[piece * shape.size()];
+      moments.add_sums(sums, [=](std::size_t i, std::size_t j) { return sums[shape.place(i, j)]; });
+    }
+  }
+}
+
+change::Moments PanelStore::sum(RowRange rows, const change::Weighting& weighting,
+                                const Progress& progress) {
+  const std::size_t first = grid_.start_of_row(rows.top);
+  const std::size_t count = grid_.end_of_row(rows.bottom - 1) - first;
+  // The panels that stay take their slots in rotation, so as the rows move down, each that arrives
+  // replaces one that has left. The rest pass through the last few slots, in waves.
+  const std::size_t slots = panel_in_slot_.size();
+  const std::size_t staying = count <= slots ? slots : slots - readers_;
+  change::Moments moments(grid_.layout().variables);
+  for (std::size_t done = 0; done < count;) {
+    const bool stays = done < staying;
+    std::vector<Placement> wave(std::min<std::size_t>(stays ? staying : readers_, count - done));
+    for (std::size_t i = 0; i < wave.size(); ++i)
+      wave[i] = {first + done + i, stays ? (first + i) % staying : staying + i};
+    const Progress part =
+        part_of(progress, static_cast<double>(done) / static_cast<double>(count),
+                static_cast<double>(done + wave.size()) / static_cast<double>(count));
+    load(wave, part_of(part, 0, 0.8));
+    add(wave, rows, weighting, part_of(part, 0.8, 1), moments);
+    done += wave.size();
+  }
+  return moments;
+}
+
+}  // namespace spt::apps

@@ -1,0 +1,46 @@
+// Sums the pixels of some rows, again and again. It keeps as many panels as its memory holds, on
+// the CPU or the GPU, and reads the others each time.
+#pragma once
+
+#include "core/change/moments.h"
+#include "lib/change/panel_grid.h"
+
+namespace spt::apps {
+
+struct RowRange {
+  int top = 0;
+  int bottom = 0;  ///< The row after the last.
+};
+
+class PanelStore {
+ public:
+  /// No sum will span more than `most_rows`.
+  PanelStore(ImagePair& images, const PanelGrid& grid, const ChangeOptions& options, int most_rows,
+             bool on_gpu);
+
+  change::Moments sum(RowRange rows, const change::Weighting& weighting, const Progress& progress);
+
+  /// How often a panel has been read.
+  std::uint64_t reads() const { return reads_; }
+
+ private:
+  struct Placement {
+    std::size_t panel;
+    std::size_t slot;
+  };
+
+  void load(std::span<const Placement> wave, const Progress& progress);
+  void add(std::span<const Placement> wave, RowRange rows, const change::Weighting& weighting,
+           const Progress& progress, change::Moments& moments);
+
+  ImagePair& images_;
+  const PanelGrid& grid_;
+  std::unique_ptr<change::PixelBackend> backend_;
+  std::vector<std::size_t> panel_in_slot_;
+  unsigned readers_ = 1;
+  std::size_t pieces_at_once_ = 1;
+  std::vector<double> sums_;
+  std::uint64_t reads_ = 0;
+};
+
+}  // namespace spt::apps

@@ -1,0 +1,150 @@
+#include "lib/crs/crs.h"
+
+#include <cpl_string.h>
+
+#include <numbers>
+
+#include "core/common/error.h"
+#include "driver/schema_conversion.h"
+#include "lib/gdal/error_trap.h"
+
+namespace spt::apps {
+namespace {
+
+std::shared_ptr<OGRSpatialReference> own(OGRSpatialReference* crs) {
+  return {crs, driver::Release()};
+}
+
+std::shared_ptr<OGRSpatialReference> blank_crs() {
+  auto crs = own(new OGRSpatialReference());
+  crs->SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
+  return crs;
+}
+
+int epsg_code_named(const std::string& name) {
+  const auto context = make_proj_context();
+  const PJ_TYPE type = PJ_TYPE_PROJECTED_CRS;
+  const ProjPtr<PJ_OBJ_LIST> found(
+      proj_create_from_name(context.get(), "EPSG", name.c_str(), &type, 1, FALSE, 1, nullptr));
+  if (!found || proj_list_get_count(found.get()) == 0) return 0;
+  const ProjPtr<PJ> crs(proj_list_get(context.get(), found.get(), 0));
+  return static_cast<int>(CPLAtoGIntBig(proj_get_id_code(crs.get(), 0)));
+}
+
+}  // namespace
+
+ProjPtr<PJ_CONTEXT> make_proj_context() {
+  ProjPtr<PJ_CONTEXT> context(proj_context_create());
+  if (!context) throw std::bad_alloc();
+  proj_log_level(context.get(), PJ_LOG_NONE);
+  const CPLStringList paths(OSRGetPROJSearchPaths());
+  if (!paths.empty()) proj_context_set_search_paths(context.get(), paths.size(), paths.List());
+  proj_context_set_enable_network(context.get(), OSRGetPROJEnableNetwork());
+  return context;
+}
+
+Crs parse_crs(const std::string& text, std::string_view flag) {
+  const ErrorTrap trap;
+  auto crs = blank_crs();
+  if (crs->SetFromUserInput(text.c_str()) != OGRERR_NONE || crs->IsEmpty()) {
+    throw UsageError(flag, " ", text,
+                     ": this is not a CRS that PROJ knows. Give a code such as EPSG:26917, WKT or "
+                     "a PROJ string");
+  }
+  return crs;
+}
+
+Crs copy_crs(const OGRSpatialReference* crs) {
+  return crs == nullptr || crs->IsEmpty() ? nullptr : own(crs->Clone());
+}
+
+bool same_crs(const OGRSpatialReference& a, const OGRSpatialReference& b) {
+  if (&a == &b || a.IsSame(&b) != 0) return true;
+  // EPSG:4326 and OGC:CRS84, say: the axes are declared in opposite orders, but the data's are
+  // alike.
+  const char* const options[] = {"IGNORE_DATA_AXIS_TO_SRS_AXIS_MAPPING=YES",
+                                 "CRITERION=EQUIVALENT_EXCEPT_AXIS_ORDER_GEOGCRS", nullptr};
+  return x_is_longitude(a) && x_is_longitude(b) && a.IsSame(&b, options) != 0;
+}
+
+std::string describe(const OGRSpatialReference* crs) {
+  if (crs == nullptr) return "no CRS";
+  const char* authority = crs->GetAuthorityName(nullptr);
+  const char* code = crs->GetAuthorityCode(nullptr);
+  const std::string name = crs->GetName() != nullptr ? crs->GetName() : "unknown";
+  if (authority != nullptr && code != nullptr) return cat(authority, ':', code, " (", name, ')');
+  return name == "unknown" ? "an unnamed CRS" : name;
+}
+
+bool x_is_longitude(const OGRSpatialReference& crs) {
+  if (crs.IsGeographic() == 0) return false;
+  const std::vector<int>& mapping = crs.GetDataAxisToSRSAxisMapping();
+  OGRAxisOrientation direction = OAO_East;
+  crs.GetAxis(nullptr, mapping.empty() ? 0 : std::abs(mapping[0]) - 1, &direction);
+  return direction == OAO_East || direction == OAO_West;
+}
+
+double full_turn(const OGRSpatialReference& crs) {
+  const double turn = 2 * std::numbers::pi / crs.GetAngularUnits();
+  return std::abs(turn - std::round(turn)) < 1e-9 ? std::round(turn) : turn;
+}
+
+double metres_per_unit(const OGRSpatialReference& crs) {
+  return crs.IsGeographic() != 0 ? crs.GetAngularUnits() * crs.GetSemiMajor()
+                                 : crs.GetLinearUnits();
+}
+
+Crs geographic_base(const OGRSpatialReference& crs) {
+  if (crs.IsGeographic() == 0 && crs.IsProjected() == 0) return nullptr;
+  auto base = own(crs.CloneGeogCS());
+  if (base->GetAxesCount() == 3) base->DemoteTo2D(nullptr);
+  base->SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
+  base->SetCoordinateEpoch(crs.GetCoordinateEpoch());
+  return base;
+}
+
+Crs utm_zone_at(const OGRSpatialReference& geographic, Point degrees) {
+  const int zone =
+      static_cast<int>(std::floor((std::remainder(degrees.x, 360) + 180) / 6)) % 60 + 1;
+  const bool north = degrees.y >= 0;
+  const std::string name = cat(geographic.GetName(), " / UTM zone ", zone, north ? 'N' : 'S');
+  auto built = blank_crs();
+  built->CopyGeogCSFrom(&geographic);
+  built->SetUTM(zone, static_cast<int>(north));
+  built->SetProjCS(name.c_str());
+
+  const ErrorTrap quiet;
+  // GDAL knows the commonest families without the search by name, which reads a whole table.
+  const auto probe = own(built->Clone());
+  const char* known =
+      probe->AutoIdentifyEPSG() == OGRERR_NONE ? probe->GetAuthorityCode(nullptr) : nullptr;
+  const int code =
+      known != nullptr ? static_cast<int>(CPLAtoGIntBig(known)) : epsg_code_named(name);
+  auto official = blank_crs();
+  int official_north = FALSE;
+  const bool usable = code != 0 && official->importFromEPSG(code) == OGRERR_NONE &&
+                      official->GetUTMZone(&official_north) == zone &&
+                      (official_north != 0) == north && official->IsSameGeogCS(built.get()) != 0;
+  auto& chosen = usable ? official : built;
+  chosen->SetCoordinateEpoch(geographic.GetCoordinateEpoch());
+  return chosen;
+}
+
+std::optional<Box> transform_bounds(const Box& box, const OGRSpatialReference& from,
+                                    const OGRSpatialReference& to) {
+  if (same_crs(from, to)) return box;
+  constexpr int kPointsPerSide = 255;
+  const ErrorTrap quiet;
+  const std::unique_ptr<OGRCoordinateTransformation> transformation(
+      OGRCreateCoordinateTransformation(&from, &to));
+  Box out;
+  if (!transformation ||
+      transformation->TransformBounds(box.x.min, box.y.min, box.x.max, box.y.max, &out.x.min,
+                                      &out.y.min, &out.x.max, &out.y.max, kPointsPerSide) == 0) {
+    return std::nullopt;
+  }
+  return is_finite({out.x.min, out.y.min}) && is_finite({out.x.max, out.y.max}) ? std::optional(out)
+                                                                                : std::nullopt;
+}
+
+}  // namespace spt::apps

@@ -1,0 +1,52 @@
+// From two CRSs to a way of transforming between them. PROJ decides what the transformation is; our
+// formulas run it only when they provably do the same.
+#pragma once
+
+#include "core/project/pipeline.h"
+#include "core/project/transformer.h"
+#include "lib/crs/crs.h"
+
+namespace spt::apps {
+
+struct Transformation {
+  enum class Kind { none, native, proj };
+
+  Kind kind = Kind::none;
+  project::Pipeline pipeline;  ///< Does nothing unless native.
+  /// Set for PROJ; may be called from any thread.
+  std::function<burn::Transformer()> make_foreign;
+
+  burn::Transformer make_transformer() const;
+};
+
+/// What PROJ offers between two CRSs. Looking that up takes milliseconds, and choosing from it much
+/// less. For one thread at a time.
+class CrsPair {
+ public:
+  /// Which threads may use the pair. What it chooses serves any.
+  enum class Threads { only_this, any };
+
+  /// This or choose() throws UsageError if PROJ knows no way between the two.
+  CrsPair(Crs from, Crs to, Threads threads);
+  CrsPair(const CrsPair&) = delete;
+  CrsPair& operator=(const CrsPair&) = delete;
+  ~CrsPair();
+
+  /// Whether PROJ does different things in different places. If not, any box around some of the
+  /// points is as good an extent as the box around all.
+  bool varies_with_place() const;
+  /// `extent` holds the points that will be transformed, and is not empty.
+  Transformation choose(const Box& extent) const;
+
+ private:
+  struct Offer;
+  Crs from_;
+  Crs to_;
+  std::unique_ptr<Offer> offer_;  ///< Null if coordinates need no change.
+};
+
+/// `extent` holds the points that will be transformed. With either CRS null, nothing changes.
+/// Throws UsageError if PROJ knows no way between the two.
+Transformation resolve_transformation(const Crs& from, const Crs& to, const Box& extent);
+
+}  // namespace spt::apps

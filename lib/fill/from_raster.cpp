@@ -1,0 +1,257 @@
+// Fills a raster's holes. It is read three times, a strip at once: to find them, to take the values
+// around them, and to copy it.
+#include "core/common/stopwatch.h"
+#include "lib/fill/band_reader.h"
+#include "lib/fill/cell_aspects.h"
+#include "lib/fill/sources.h"
+#include "lib/fill/surface_writer.h"
+#include "lib/gdal/error_trap.h"
+#include "lib/gdal/guard.h"
+#include "lib/raster/description.h"
+#include "lib/raster/input.h"
+#include "lib/vector/input.h"
+
+namespace spt::apps {
+namespace {
+
+// Of the whole fill.
+constexpr double kScanned = 0.15;
+constexpr double kVoidsSolved = 0.8;
+
+struct BandFill {
+  BandReader reader;
+  fill::Runs unfilled;
+  fill::Voids voids;
+};
+
+std::shared_ptr<GDALDataset> open_source_raster(const BurnOptions& options) {
+  if (options.open_source != nullptr) return borrowed(*options.open_source);
+  const ErrorTrap trap;
+  GDALDatasetUniquePtr dataset(GDALDataset::Open(options.source.c_str(),
+                                                 GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, nullptr,
+                                                 to_string_list(options.open_options).List()));
+  if (dataset) return dataset;
+  if (opens_as(options.source, GDAL_OF_VECTOR))
+    throw UsageError(options.source, " is vector data. Name its heights with -a FIELD or -3d");
+  trap.check(options.source + ": cannot open it as a raster", false);
+  return nullptr;
+}
+
+GDALDatasetUniquePtr open_mask(const std::string& path, GDALDataset& source) {
+  if (path.empty()) return nullptr;
+  GDALDatasetUniquePtr mask = open_raster(path, false);
+  const std::string difference =
+      mask->GetRasterCount() == 0 ? "it has no bands" : grid_difference(source, *mask);
+  if (!difference.empty()) {
+    throw UsageError(path, ": -mask must be on the source's grid, but ", difference,
+                     ". Put it there with gdalwarp");
+  }
+  return mask;
+}
+
+std::vector<std::string> files_of(const FillOptions& options, GDALDataset& source,
+                                  GDALDataset* mask) {
+  std::vector<std::string> files = {options.common.source, options.mask};
+  add_files_of(source, files);
+  if (mask != nullptr) add_files_of(*mask, files);
+  return files;
+}
+
+std::vector<BandReader> choose_bands(const BurnOptions& options, std::optional<double> extra_nodata,
+                                     GDALDataset& source, GDALDataset* mask, const Notify& notify) {
+  if (source.GetRasterCount() == 0) {
+    throw UsageError(options.source,
+                     " has no bands. Name one of its subdatasets, or for vector data give -a FIELD "
+                     "or -3d");
+  }
+  const std::vector<int> alpha = alpha_bands_of(source);
+  const auto is_alpha = [&](int number) { return std::ranges::count(alpha, number) > 0; };
+  std::vector<int> numbers = options.bands;
+  if (numbers.empty()) {
+    for (GDALRasterBand* band : source.GetBands()) numbers.push_back(band->GetBand());
+    // An alpha band says where the holes are, and is no surface.
+    if (!alpha.empty() && alpha.size() < numbers.size()) {
+      std::erase_if(numbers, is_alpha);
+      notify(cat(options.source, ": band ", alpha.front(),
+                 " is an alpha band, so it serves as a mask and is left out. To keep it, list the "
+                 "bands with -b."));
+    }
+  }
+  std::vector<BandReader> readers;
+  for (const int number : numbers) {
+    if (number > source.GetRasterCount()) {
+      throw UsageError(options.source, ": there is no band ", number, " for -b. It has ",
+                       counted(source.GetRasterCount(), "band"));
+    }
+    GDALRasterBand& band = *source.GetRasterBand(number);
+    const std::string subject = cat(options.source, ", band ", number);
+    if (GDALDataTypeIsComplex(band.GetRasterDataType()) != 0)
+      throw UsageError(subject, " is complex. Fill its real and imaginary parts separately");
+    if (band.GetColorTable() != nullptr)
+      driver::warn(subject, " has a colour table, which is dropped: its indices are interpolated");
+    std::vector<GDALRasterBand*> masks;
+    if ((band.GetMaskFlags() & (GMF_ALL_VALID | GMF_ALPHA)) == 0)
+      masks.push_back(band.GetMaskBand());
+    for (const int other : alpha) {
+      if (!is_alpha(number)) masks.push_back(source.GetRasterBand(other));
+    }
+    if (mask != nullptr) masks.push_back(mask->GetRasterBand(1));
+    readers.emplace_back(band, std::move(masks), extra_nodata, subject);
+  }
+  return readers;
+}
+
+BandFill plan_band(const FillOptions& options, const BandReader& reader,
+                   std::span<const double> aspects, const Solvers& solvers,
+                   std::uint64_t earlier_cells, const Progress& progress) {
+  const fill::Runs missing = reader.find_missing(options.common.type.empty(), progress);
+  if (missing.cells() == static_cast<std::size_t>(missing.width()) * missing.height()) {
+    throw UsageError(reader.subject(),
+                     " has no known cells to fill from. Check its nodata value and its mask, or "
+                     "leave it out with -b");
+  }
+  fill::Runs chosen = fill::chosen_cells(missing, options.limits);
+  const std::uint64_t cells = earlier_cells + chosen.cells();
+  solvers.require_memory(static_cast<double>(cells) * sizeof(double),
+                         cat("just holding ", cells, " filled cells"));
+  fill::Runs unfilled = fill::without(missing, chosen);
+  return {reader, std::move(unfilled), {missing, std::move(chosen), options.tension, aspects}};
+}
+
+SurfaceSpec surface_of(const Georeference& place, const std::vector<BandFill>& bands) {
+  SurfaceSpec surface = {place, bands.size(), GDT_Float32, bands.front().reader.nodata(), false};
+  for (const BandFill& band : bands) {
+    const GDALDataType type = band.reader.band().GetRasterDataType();
+    if (type != GDT_Float32 && GDALGetDataTypeSizeBytes(type) > 2)
+      surface.default_type = GDT_Float64;
+    // One band's nodata may be another's value.
+    const std::optional<double> own = band.reader.nodata();
+    if (own != surface.source_nodata && !std::isnan(surface.source_nodata.value_or(0)))
+      surface.source_nodata.reset();
+    surface.has_unfilled_cells = surface.has_unfilled_cells || band.unfilled.cells() > 0;
+  }
+  return surface;
+}
+
+// Statistics no longer hold, and netCDF's keys would bring back the old type's fill value.
+void copy_metadata(GDALMajorObject& from, GDALMajorObject& to) {
+  CPLStringList kept;
+  for (CSLConstList item = from.GetMetadata(); item != nullptr && *item != nullptr; ++item) {
+    if (!STARTS_WITH(*item, "STATISTICS_") && !STARTS_WITH(*item, "_FillValue=") &&
+        !STARTS_WITH(*item, "NODATA_VALUES="))
+      kept.AddString(*item);
+  }
+  if (!kept.empty()) to.SetMetadata(kept.List());
+}
+
+// As far as the format holds it.
+void copy_description(GDALDataset& source, const std::vector<BandFill>& bands, GDALDataset& to) {
+  const ErrorTrap unsupported;
+  copy_metadata(source, to);
+  copy_control_points(source, to);
+  if (source.GetMetadata("RPC") != nullptr) to.SetMetadata(source.GetMetadata("RPC"), "RPC");
+  for (GDALRasterBand* band : to.GetBands()) {
+    GDALRasterBand& from = bands[static_cast<std::size_t>(band->GetBand() - 1)].reader.band();
+    copy_metadata(from, *band);
+    if (*from.GetDescription() != '\0') band->SetDescription(from.GetDescription());
+    copy_units(from, *band);
+    copy_colour(from, *band);
+  }
+}
+
+Range span_of_values(std::span<const double> values) {
+  Range range;
+  for (const double value : values) range.add(value);
+  return range;
+}
+
+GDALDatasetUniquePtr write_bands(const std::vector<BandFill>& bands, SurfaceWriter& writer,
+                                 const Progress& progress) {
+  std::vector<double> values;
+  std::vector<Range> known(bands.size());
+  const auto cells = [&](std::size_t index, const Strip& strip) {
+    const BandFill& band = bands[index];
+    const std::ptrdiff_t width = band.unfilled.width();
+    values.resize(static_cast<std::size_t>(width * strip.rows()));
+    band.reader.read(strip, values.data());
+    if (index + 1 == bands.size()) band.reader.release(strip);
+    const auto place_of = [&](const fill::Run& run) {
+      return std::span(values.data() + (run.y - strip.top) * width + run.left, run.size());
+    };
+    const fill::Cells& filled = band.voids.filled();
+    const auto set = [&](const fill::Runs& runs, double value) {
+      for (const fill::Run& run : runs.rows(strip.top, strip.bottom))
+        std::ranges::fill(place_of(run), value);
+    };
+    set(band.unfilled, kNaN);
+    set(filled.runs, kNaN);
+    known[index].add(span_of_values(values));
+    for (const fill::Run& run : filled.runs.rows(strip.top, strip.bottom))
+      std::copy_n(filled.of(run), run.size(), place_of(run).begin());
+    writer.count_losses(values);
+    set(band.unfilled, writer.nodata());
+    return values.data();
+  };
+  GDALDatasetUniquePtr in_memory = writer.write(cells, progress);
+  for (std::size_t i = 0; i < bands.size(); ++i) {
+    const fill::Cells& filled = bands[i].voids.filled();
+    Range surface = span_of_values({filled.values.get(), filled.runs.cells()});
+    surface.add(known[i]);
+    warn_of_overshoot(bands[i].reader.subject(), surface, known[i],
+                      "Cliffs and wrong values beside a void do that. Try -method harmonic");
+  }
+  return in_memory;
+}
+
+Progress share_of_band(const Progress& progress, std::size_t band, std::size_t bands) {
+  const double share = 1 / static_cast<double>(bands);
+  return part_of(progress, static_cast<double>(band) * share,
+                 static_cast<double>(band + 1) * share);
+}
+
+}  // namespace
+
+FillResult fill_from_raster(const FillOptions& options, Solvers& solvers, const Progress& progress,
+                            const Notify& notify) {
+  Stopwatch watch;
+  const std::shared_ptr<GDALDataset> source = open_source_raster(options.common);
+  const GDALDatasetUniquePtr mask = open_mask(options.mask, *source);
+  check_fill_output(options.common, files_of(options, *source, mask.get()));
+  const std::vector<BandReader> readers =
+      choose_bands(options.common, options.source_nodata, *source, mask.get(), notify);
+  const Georeference place = Georeference::of(*source);
+  solvers.require_memory(32.0 * (1.0 * place.width + place.height),
+                         cat("reading ", place.width, " x ", place.height, " cells"));
+  const std::vector<double> aspects = cell_aspects(place);
+
+  FillResult result;
+  std::vector<BandFill> bands;
+  for (const BandReader& reader : readers) {
+    bands.push_back(
+        plan_band(options, reader, aspects, solvers, result.filled_cells,
+                  share_of_band(part_of(progress, 0, kScanned), bands.size(), readers.size())));
+    result.voids += bands.back().voids.size();
+    result.filled_cells += bands.back().voids.filled().runs.cells();
+    result.unfilled_cells += bands.back().unfilled.cells();
+  }
+  SurfaceWriter writer(options.common, surface_of(place, bands), solvers.threads());
+  copy_description(*source, bands, writer.dataset());
+
+  for (std::size_t i = 0; i < bands.size(); ++i) {
+    const fill::Voids& voids = bands[i].voids;
+    const Progress own = share_of_band(part_of(progress, kScanned, kVoidsSolved), i, bands.size());
+    bands[i].reader.read(voids.rim(), part_of(own, 0, 0.1));
+    result.read_seconds += watch.lap();
+    result.convergence.add(solvers.solve(voids, bands[i].reader.subject(), part_of(own, 0.1, 1)));
+    writer.keep_valid({voids.filled().values.get(), voids.filled().runs.cells()});
+    result.solve_seconds += watch.lap();
+  }
+  solvers.confirm_device();
+  result.in_memory = write_bands(bands, writer, part_of(progress, kVoidsSolved, 1));
+  result.write_seconds = watch.lap();
+  result.width = place.width;
+  result.height = place.height;
+  return result;
+}
+
+}  // namespace spt::apps

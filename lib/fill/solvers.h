@@ -1,0 +1,49 @@
+// Decides where each problem is solved, and refuses one that fits nowhere.
+#pragma once
+
+#include "core/common/progress.h"
+#include "core/fill/voids.h"
+#include "lib/fill/options.h"
+
+namespace spt::apps {
+
+class Solvers {
+ public:
+  /// The arguments outlive it. With -device gpu, this starts CUDA.
+  Solvers(const FillOptions& options, const Notify& notify);
+
+  unsigned threads() const { return threads_; }
+  /// The GPU's name, or empty if it has solved nothing.
+  const std::string& gpu_used() const { return gpu_used_; }
+
+  /// Throws if the host has less memory than that. `what` is the subject of "needs".
+  void require_memory(double bytes, const std::string& what) const;
+  /// Throws if no device could help, because even the result of so large a problem does not fit.
+  void require_room_for(int width, int height) const;
+  /// Says that problems of so many cells are coming. With -device auto, starts CUDA if they are
+  /// worth it.
+  void expect(double cells);
+  /// With -device gpu, throws unless there is one, even if it has had nothing to do.
+  void confirm_device() const;
+
+  /// As fill::solve().
+  fill::Convergence solve(const fill::Problem& problem, double* out, const Progress& progress);
+  /// `subject` is for messages.
+  fill::Convergence solve(const fill::Voids& voids, const std::string& subject,
+                          const Progress& progress);
+
+ private:
+  using Work = std::function<fill::Convergence(fill::Machine&)>;
+  fill::Convergence on_best_machine(const fill::Problem& outline, const Work& work);
+
+  const FillOptions& options_;
+  const Notify& notify_;
+  unsigned threads_;
+  bool wants_gpu_;
+  bool gpu_failed_ = false;
+  double expected_cells_ = 0;
+  std::unique_ptr<fill::Machine> gpu_;
+  std::string gpu_used_;
+};
+
+}  // namespace spt::apps

@@ -1,0 +1,241 @@
+#include "lib/grid/grid.h"
+
+#include <climits>
+
+#include "core/common/parallel.h"
+#include "lib/gdal/guard.h"
+#include "lib/grid/target_crs.h"
+
+namespace spt::apps {
+namespace {
+
+constexpr int kFitWidth = 1920;
+constexpr int kFitHeight = 1080;
+constexpr int kExtentSamples = 65;
+
+[[noreturn]] void fail_without_extent(const BurnOptions& options) {
+  throw UsageError(options.source,
+                   ": there are no points to derive an extent from. Give one with -te");
+}
+
+Georeference make_grid(Point top_left, Point pixel, double width, double height, Crs crs) {
+  if (!(width >= 1 && height >= 1 && pixel.x != 0 && pixel.y != 0 && is_finite(pixel))) {
+    throw UsageError(
+        "The grid has no pixels: the extent is flat, reversed or smaller than half a pixel. Check "
+        "-te, and that -tr is in the units of the CRS");
+  }
+  if (width > INT_MAX || height > INT_MAX) {
+    throw UsageError("A raster of ", std::floor(width), " x ", std::floor(height),
+                     " pixels is above the limit of ", INT_MAX,
+                     " a side. Check that -tr is in the units of the CRS");
+  }
+  return {static_cast<int>(width),
+          static_cast<int>(height),
+          {top_left.x, pixel.x, 0, top_left.y, 0, -pixel.y},
+          std::move(crs)};
+}
+
+Box aligned(const Box& box, Point pixel) {
+  return {{std::floor(box.x.min / pixel.x) * pixel.x, std::ceil(box.x.max / pixel.x) * pixel.x},
+          {std::floor(box.y.min / pixel.y) * pixel.y, std::ceil(box.y.max / pixel.y) * pixel.y}};
+}
+
+Georeference grid_of_resolution(Box box, Point pixel, bool align, Crs crs) {
+  if (align) box = aligned(box, pixel);
+  return make_grid({box.x.min, box.y.max}, pixel, 0.5 + box.x.size() / pixel.x,
+                   0.5 + box.y.size() / pixel.y, std::move(crs));
+}
+
+// A size of zero follows from the other and the shape of `shape`.
+Point completed_size(const std::array<int, 2>& size, const Box& shape) {
+  const auto width = static_cast<double>(size[0]);
+  const auto height = static_cast<double>(size[1]);
+  if (size[0] == 0)
+    return {std::max(1.0, std::floor(height * shape.x.size() / shape.y.size())), height};
+  if (size[1] == 0)
+    return {width, std::max(1.0, std::floor(width * shape.y.size() / shape.x.size()))};
+  return {width, height};
+}
+
+Georeference grid_of_size(const Box& box, Point size, Crs crs) {
+  return make_grid({box.x.min, box.y.max}, {box.x.size() / size.x, box.y.size() / size.y}, size.x,
+                   size.y, std::move(crs));
+}
+
+void warn_of_degrees(const BurnOptions& options, const Crs& crs, const Box& extent) {
+  if (!options.resolution || !crs || crs->IsGeographic() == 0) return;
+  const double step = options.resolution->x;
+  if (step >= 20 || (step >= 1 && step > std::max(extent.x.size(), extent.y.size()))) {
+    driver::warn("-tr ", step, ' ', options.resolution->y,
+                 " is in degrees, because the raster is in ", describe(crs.get()),
+                 ". For metres, add -t_srs utm or another projected CRS");
+  }
+}
+
+// Only needed where the corners of an extent say too little about its inside.
+Box projected_vertices(const StoredLayer& layer, const Transformation& transformation,
+                       unsigned threads) {
+  std::vector<Box> boxes(layer->pages.size());
+  parallel_for(boxes.size(), threads, [&](std::size_t page, unsigned) {
+    const burn::Transformer transform = transformation.make_transformer();
+    format::Strip strip;
+    for (const format::BlockEntry& block : layer.reader->read_page(layer.index, page)) {
+      const format::Section section = layer.reader->map_points(block, block);
+      const format::PointView points = layer.reader->check_points(block, section.bytes.data());
+      for (std::uint32_t number = 0; number < points.strip_count(); ++number) {
+        format::decode_strip(points, number, strip);
+        transform(strip.x, strip.y, points.strip_size(number));
+        for (std::uint32_t i = 0; i < points.strip_size(number); ++i) {
+          if (is_finite({strip.x[i], strip.y[i]})) boxes[page].add(Point{strip.x[i], strip.y[i]});
+        }
+      }
+    }
+  });
+  Box all;
+  for (const Box& box : boxes) all.add(box);
+  return all;
+}
+
+Box projected_extent(const SourceLayer& layer, const Transformation& transformation,
+                     unsigned threads) {
+  const Box& stored = layer.unfiltered->extent.box;
+  if (stored.empty() || transformation.kind == Transformation::Kind::none) return stored;
+  const std::optional<Box> box = burn::transformed_box(
+      compact_extent(layer), transformation.make_transformer(), kExtentSamples);
+  return box ? *box : projected_vertices(layer.unfiltered, transformation, threads);
+}
+
+Box data_extent(const BurnOptions& options, const std::vector<SourceLayer>& layers,
+                const std::vector<Transformation>& transformations, const Crs& crs,
+                unsigned threads) {
+  Box box;
+  for (std::size_t i = 0; i < layers.size(); ++i)
+    box.add(projected_extent(layers[i], transformations[i], threads));
+  if (box.empty()) {
+    const auto layer = std::ranges::find_if(
+        layers, [](const SourceLayer& l) { return !l.unfiltered->extent.box.empty(); });
+    if (layer == layers.end()) fail_without_extent(options);
+    throw UsageError(options.source, ": nothing can be projected from ", describe(layer->crs.get()),
+                     " to ", describe(crs.get()),
+                     ", so one CRS is probably wrong. Give the source's with -s_srs");
+  }
+  if (options.wrap_dateline && crs && x_is_longitude(*crs)) {
+    const Range world = {-full_turn(*crs) / 2, full_turn(*crs) / 2};
+    if (box.x.size() > world.max || !world.holds(box.x)) box.x = world;
+  }
+  return box;
+}
+
+Box given_extent(const BurnOptions& options, const Crs& crs) {
+  const Box& given = options.extent.value();
+  if (options.extent_crs.empty()) return given;
+  std::optional<Box> box = transform_bounds(given, *parse_crs(options.extent_crs, "-te_srs"), *crs);
+  if (!box)
+    throw UsageError("-te cannot be transformed from ", options.extent_crs, " to ",
+                     describe(crs.get()), ". Give XMIN YMIN XMAX YMAX, longitude first");
+  if (box->x.max < box->x.min && crs->IsGeographic() != 0) box->x.max += full_turn(*crs);
+  return *box;
+}
+
+// Square pixels, with the top left corner kept and the other two sides moved out by less than a
+// pixel.
+Georeference fitted_to_extent(const Box& box, Crs crs) {
+  const double pixel = std::max(box.x.size() / kFitWidth, box.y.size() / kFitHeight);
+  return make_grid({box.x.min, box.y.max}, {pixel, pixel}, std::ceil(box.x.size() / pixel - 1e-6),
+                   std::ceil(box.y.size() / pixel - 1e-6), std::move(crs));
+}
+
+Georeference centred_on(const Box& box, Point pixel, Point size, Crs crs) {
+  return make_grid({box.x.centre() - size.x * pixel.x / 2, box.y.centre() + size.y * pixel.y / 2},
+                   pixel, size.x, size.y, std::move(crs));
+}
+
+// The pixel size that leaves half a pixel free at each end, and that coordinates can still resolve.
+double spanning_pixel(const Range& range, double pixels) {
+  return std::max(range.size() / std::max(pixels - 1, 0.5),
+                  range.size() == 0 ? 0 : 0x1p-40 * std::max(-range.min, range.max));
+}
+
+Georeference fitted_to_data(const Box& box, const std::optional<std::array<int, 2>>& size,
+                            Crs crs) {
+  const Point most =
+      size ? Point{1.0 * (*size)[0], 1.0 * (*size)[1]} : Point{kFitWidth, kFitHeight};
+  const Point spanning = {most.x > 0 ? spanning_pixel(box.x, most.x) : 0,
+                          most.y > 0 ? spanning_pixel(box.y, most.y) : 0};
+  double square = std::max(spanning.x, spanning.y);
+  // A single point has no scale of its own, and gets pixels of a metre.
+  if (square == 0)
+    square = std::max({crs ? 1 / metres_per_unit(*crs) : 1, spanning_pixel(box.x, 2e3),
+                       spanning_pixel(box.y, 2e3), 0x1p-40 * std::hypot(box.x.min, box.y.min)});
+  if (size && most.x > 0 && most.y > 0) {
+    return centred_on(box,
+                      {spanning.x > 0 ? spanning.x : square, spanning.y > 0 ? spanning.y : square},
+                      most, std::move(crs));
+  }
+  const auto count = [&](const Range& range, double limit) {
+    const double needed = std::ceil(range.size() / square) + 1;
+    return limit == 0 ? needed : size ? limit : std::min(needed, limit);
+  };
+  return centred_on(box, {square, square}, {count(box.x, most.x), count(box.y, most.y)},
+                    std::move(crs));
+}
+
+// Tests each edge with the very arithmetic that places a vertex.
+Georeference covering_data(const Box& data, Point pixel, bool align, const Crs& crs) {
+  const Box box =
+      align ? aligned(data, pixel) : Box{data.x.padded(pixel.x / 2), data.y.padded(pixel.y / 2)};
+  Point corner = {box.x.min, box.y.max};
+  const auto pixel_of = [&](Point point) {
+    return make_grid(corner, pixel, 1, 1, nullptr).to_pixel()(point);
+  };
+  const Point first = pixel_of({data.x.min, data.y.max});
+  corner = {corner.x - (first.x < 0 ? pixel.x : 0), corner.y + (first.y < 0 ? pixel.y : 0)};
+  const Point last = pixel_of({data.x.max, data.y.min});
+  return make_grid(corner, pixel, std::floor(last.x) + 1, std::floor(last.y) + 1, crs);
+}
+
+}  // namespace
+
+Georeference compatible_grid(const BurnOptions& options, const std::vector<SourceLayer>& layers,
+                             Crs crs) {
+  Box data;
+  for (const SourceLayer& layer : layers) data.add(layer.declared_extent.value_or(Box()));
+  if (data.empty() && !options.extent) fail_without_extent(options);
+  Box box = options.extent.value_or(data);
+  warn_of_degrees(options, crs, box);
+  if (const auto& pixel = options.resolution; pixel && !options.extent && !options.align_pixels) {
+    box = {box.x.padded(pixel->x / 2), box.y.padded(pixel->y / 2)};
+  }
+  Georeference grid =
+      options.resolution
+          ? grid_of_resolution(box, *options.resolution, options.align_pixels, std::move(crs))
+          : grid_of_size(box, completed_size(options.size.value(), data.empty() ? box : data),
+                         std::move(crs));
+  const Point last = grid.to_pixel()({data.x.max, data.y.min});
+  if (!options.extent && !options.edges_are_inside &&
+      (last.x >= grid.width || last.y >= grid.height)) {
+    driver::warn(
+        "Vertices on the right or bottom edge of the extent fall outside gdal_rasterize's grid, "
+        "and are lost. "
+        "To keep them, give a wider -te, or use -tr without -tap");
+  }
+  return grid;
+}
+
+Georeference own_grid(const BurnOptions& options, const std::vector<SourceLayer>& layers,
+                      const std::vector<Transformation>& transformations, Crs crs,
+                      unsigned threads) {
+  const Box box = options.extent ? given_extent(options, crs)
+                                 : data_extent(options, layers, transformations, crs, threads);
+  warn_of_degrees(options, crs, box);
+  if (!options.extent) {
+    return options.resolution ? covering_data(box, *options.resolution, options.align_pixels, crs)
+                              : fitted_to_data(box, options.size, std::move(crs));
+  }
+  if (options.resolution)
+    return grid_of_resolution(box, *options.resolution, options.align_pixels, std::move(crs));
+  return options.size ? grid_of_size(box, completed_size(*options.size, box), std::move(crs))
+                      : fitted_to_extent(box, std::move(crs));
+}
+
+}  // namespace spt::apps

@@ -1,0 +1,20 @@
+// Derives a new raster's grid from the options and the data's extent.
+#pragma once
+
+#include "lib/crs/transformation.h"
+#include "lib/raster/output.h"
+#include "lib/vector/source.h"
+
+namespace spt::apps {
+
+/// As gdal_rasterize does it, to the last bit.
+Georeference compatible_grid(const BurnOptions& options, const std::vector<SourceLayer>& layers,
+                             Crs crs);
+
+/// With no vertex lost at an edge, unless -te says where the edges are. There is one transformation
+/// for each layer.
+Georeference own_grid(const BurnOptions& options, const std::vector<SourceLayer>& layers,
+                      const std::vector<Transformation>& transformations, Crs crs,
+                      unsigned threads);
+
+}  // namespace spt::apps

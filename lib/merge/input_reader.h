@@ -1,0 +1,33 @@
+// Reads one input into blocks. Each input is read by one thread, knowing nothing of the others.
+#pragma once
+
+#include <variant>
+
+#include "core/common/in_order.h"
+#include "core/format/block_encoder.h"
+#include "lib/merge/options.h"
+
+namespace spt::apps {
+
+/// The blocks that follow belong to this layer, and their columns to its fields.
+struct LayerStart {
+  format::Schema schema;  ///< Under the name that it is merged into.
+  std::string origin;     ///< For messages.
+};
+
+/// Whatever came before this from the same input is void.
+struct InputFailure {
+  std::string message;
+  bool is_misuse = false;  ///< The options do not suit the input, which may be sound.
+};
+
+using InputEvent = std::variant<LayerStart, format::EncodedBlock, InputFailure>;
+
+/// Throws if the input cannot be read whole.
+void read_input(const MergeInput& input, const MergeOptions& options,
+                const InOrder<InputEvent>::Emit& emit);
+
+/// "edges" for tl_2020_51063_edges. Any other name stays as it is.
+std::string merged_layer_name(const std::string& name);
+
+}  // namespace spt::apps

@@ -1,0 +1,151 @@
+#include "lib/merge/merge.h"
+
+#include <utility>
+
+#include "core/format/hilbert_sorter.h"
+#include "core/format/members.h"
+#include "driver/vsi_storage.h"
+#include "lib/crs/crs.h"
+#include "lib/gdal/guard.h"
+#include "lib/gdal/thread_relay.h"
+#include "lib/merge/input_list.h"
+#include "lib/merge/layer_union.h"
+#include "lib/runtime/resources.h"
+#include "lib/vector/input.h"
+
+namespace spt::apps {
+namespace {
+
+// Encoded blocks of later inputs that may wait for their turn.
+constexpr std::size_t kQueuedBytes = std::size_t{256} << 20;
+
+void read_inputs(const std::vector<MergeInput>& inputs, const MergeOptions& options,
+                 LayerUnion& target, MergeResult& result, const Progress& progress) {
+  ThreadRelay relay;
+  const auto produce = [&](std::size_t input, const InOrder<InputEvent>::Emit& emit) {
+    const ThreadRelay::Scope relayed(relay);
+    // The failure waits its turn, so that the same input is blamed whatever the timing.
+    try {
+      read_input(inputs[input], options, emit);
+    } catch (const Error& error) {
+      const std::string_view message = error.what();
+      emit(InputFailure{message.find(inputs[input].name) == std::string_view::npos
+                            ? cat(inputs[input].name, ": ", message)
+                            : cat(message),
+                        dynamic_cast<const UsageError*>(&error) != nullptr},
+           0);
+    }
+  };
+  std::size_t current = SIZE_MAX;
+  const auto consume = [&](std::size_t input, InputEvent event) {
+    if (std::exchange(current, input) != input && options.skip_failures) target.mark();
+    if (const auto* start = std::get_if<LayerStart>(&event)) return target.start_layer(*start);
+    if (auto* block = std::get_if<format::EncodedBlock>(&event))
+      return target.add_block(std::move(*block));
+    const InputFailure& failure = std::get<InputFailure>(event);
+    if (!options.skip_failures) {
+      const std::string message = cat(failure.message, "\n", options.output,
+                                      " is unchanged. -skipfailures merges the other inputs");
+      if (failure.is_misuse) throw UsageError(message);
+      throw IoError(message);
+    }
+    target.undo();
+    driver::warn("Skipped ", failure.message);
+    result.skipped.push_back(inputs[input].name);
+  };
+  InOrder<InputEvent>::run(
+      inputs.size(), thread_count(options.threads), kQueuedBytes, produce, consume,
+      [&](std::size_t input) {
+        relay.deliver();
+        progress(static_cast<double>(input) / static_cast<double>(inputs.size()));
+      });
+  result.inputs = inputs.size() - result.skipped.size();
+  result.features = target.features_added();
+}
+
+void sort_layer(const format::Reader& unsorted, std::size_t layer, const MergeOptions& options,
+                LayerUnion& target, const Progress& progress) {
+  const format::Layer& stored = unsorted.root().layers[layer];
+  const auto total = static_cast<double>(2 * stored.counts().features);
+  double done = 0;
+  const auto step = [&](const format::Features& block) {
+    progress((done += static_cast<double>(block.size())) / total);
+  };
+  format::HilbertSorter sorter(driver::scratch_storage_near(options.output),
+                               options.layer.sort_memory);
+  for (std::size_t page = 0; page < stored.pages.size(); ++page) {
+    for (const format::BlockEntry& block : unsorted.read_page(layer, page)) {
+      format::Features features = unsorted.read_features(block);
+      step(features);
+      sorter.add(std::move(features));
+    }
+  }
+  sorter.drain(stored.schema.fields, options.layer.limits, [&](format::Features block) {
+    step(block);
+    block.ids.clear();
+    target.add_block(format::encode_block(block, options.layer.encoding));
+  });
+}
+
+// Sorting comes after a plain merge into a temporary set, from which a failed input can still be
+// taken back.
+void read_and_sort(const std::vector<MergeInput>& inputs, const MergeOptions& options,
+                   LayerUnion& target, MergeResult& result, const Progress& progress) {
+  format::Writer scratch(driver::scratch_storage_near(options.output), "unsorted.spt",
+                         format::WriteMode::replace);
+  LayerUnion unsorted(scratch, options.output);
+  read_inputs(inputs, options, unsorted, result, part_of(progress, 0, 0.3));
+  scratch.commit();
+  const std::shared_ptr<format::Reader> reader = scratch.reader(format::Verify::blocks);
+  const auto layers = static_cast<double>(scratch.layer_count());
+  for (std::size_t layer = 0; layer < scratch.layer_count(); ++layer) {
+    const auto before = static_cast<double>(layer);
+    target.start_layer({scratch.schema(layer), unsorted.origin_of(layer)});
+    sort_layer(*reader, layer, options, target,
+               part_of(part_of(progress, 0.3, 1), before / layers, (before + 1) / layers));
+  }
+}
+
+void check_selection(const MergeOptions& options, format::Writer& writer) {
+  for (const std::string& name : options.fields.value_or(std::vector<std::string>())) {
+    bool found = false;
+    for (std::size_t layer = 0; layer < writer.layer_count(); ++layer)
+      found = found || writer.schema(layer).find_field(name);
+    if (!found) throw UsageError("-select names ", name, ", but no input has that field");
+  }
+}
+
+}  // namespace
+
+MergeResult merge_vectors(const MergeOptions& options, const Progress& progress) {
+  if (!format::has_spt_extension(options.output))
+    throw UsageError(options.output, ": the output comes first, and its name must end in .spt");
+  if (!options.source_crs.empty()) parse_crs(options.source_crs, "-s_srs");
+  if (!options.target_crs.empty()) parse_crs(options.target_crs, "-t_srs");
+  const std::vector<MergeInput> inputs = list_inputs(options);
+  const bool output_exists = exists(options.output);
+  if (output_exists && !options.append && !options.overwrite) {
+    throw UsageError(options.output,
+                     " exists. Add -append to add to it, or -overwrite to replace it");
+  }
+  format::Writer writer(
+      driver::storage_for(options.output), driver::anchored(options.output),
+      output_exists && options.append ? format::WriteMode::append : format::WriteMode::replace);
+  if (!output_exists && !options.overwrite && exists(options.output))
+    throw IoError(options.output, ": another writer has just created it. Try again");
+  LayerUnion target(writer, options.output);
+  MergeResult result;
+  (options.layer.hilbert_sort ? read_and_sort : read_inputs)(inputs, options, target, result,
+                                                             part_of(progress, 0, 0.99));
+  if (result.inputs == 0)
+    throw IoError(options.output, ": no input could be read, so nothing was written");
+  check_selection(options, writer);
+  for (std::size_t layer = 0; layer < writer.layer_count(); ++layer)
+    result.layers.push_back(writer.schema(layer).name);
+  progress(0.99);  // The last chance to cancel.
+  writer.commit();
+  progress(1);
+  return result;
+}
+
+}  // namespace spt::apps

@@ -1,0 +1,19 @@
+// gdal_spt_merge as a library function.
+#pragma once
+
+#include "core/common/progress.h"
+#include "lib/merge/options.h"
+
+namespace spt::apps {
+
+struct MergeResult {
+  std::size_t inputs = 0;  ///< That were merged.
+  std::uint64_t features = 0;
+  std::vector<std::string> layers;
+  std::vector<std::string> skipped;
+};
+
+/// Needs register_drivers(). If it throws, the output is as it was.
+MergeResult merge_vectors(const MergeOptions& options, const Progress& progress);
+
+}  // namespace spt::apps

@@ -1,0 +1,341 @@
+#include "lib/raster/output.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "core/format/storage.h"
+#include "lib/gdal/error_trap.h"
+#include "lib/gdal/watched_files.h"
+#include "lib/options/command_line.h"
+#include "lib/raster/stretch.h"
+#include "lib/raster/types.h"
+#include "lib/vector/input.h"
+
+namespace spt::apps {
+namespace {
+
+bool has(GDALDriver& driver, const char* capability) {
+  return driver.GetMetadataItem(capability) != nullptr;
+}
+
+bool can_write_rasters(GDALDriver& driver) {
+  return has(driver, GDAL_DCAP_RASTER) &&
+         (has(driver, GDAL_DCAP_CREATE) || has(driver, GDAL_DCAP_CREATECOPY));
+}
+
+bool is_named(const GDALDriver& driver, std::string_view name) {
+  return same_name(driver.GetDescription(), name);
+}
+
+void set_default(CPLStringList& options, const char* key, const std::string& value) {
+  if (options.FetchNameValue(key) == nullptr) options.SetNameValue(key, value.c_str());
+}
+
+// GDAL keeps its writers' threads for the life of the process. A forked child has none of them, and
+// would wait for them for ever.
+void use_threads(CPLStringList& options, unsigned threads) {
+  if (threads == 1) return;
+  static const pid_t first_user = getpid();
+  if (getpid() == first_user) set_default(options, "NUM_THREADS", cat(threads));
+}
+
+void add_tidy_defaults(CPLStringList& options, const RasterSpec& spec) {
+  set_default(options, "TILED", "YES");
+  set_default(options, "BIGTIFF", "IF_SAFER");
+  // A compressed block that is written in slices is read and packed again for each.
+  int side = 256;
+  while (side > 16 && std::size_t{1} * side * side > spec.most_block_pixels) side /= 2;
+  if (side < 256 && options.FetchBoolean("TILED", FALSE) != 0) {
+    set_default(options, "BLOCKXSIZE", cat(side));
+    set_default(options, "BLOCKYSIZE", cat(side));
+  }
+  if (options.FetchNameValue("COMPRESS") == nullptr) {
+    options.SetNameValue("COMPRESS", "DEFLATE");
+    set_default(options, "ZLEVEL", "1");  // Four times as fast as the default, and little larger.
+  }
+  // Named bands are classes, not the colours and transparency that three or four bands would
+  // suggest.
+  if (spec.band_names.size() > 1 && !spec.band_names.front().empty()) {
+    set_default(options, "PHOTOMETRIC", "MINISBLACK");
+    set_default(options, "INTERLEAVE", "BAND");
+  }
+}
+
+void set_nodata(GDALRasterBand& band, const std::string& value) {
+  const GDALDataType type = band.GetRasterDataType();
+  if (type == GDT_Int64) {
+    band.SetNoDataValueAsInt64(static_cast<std::int64_t>(parse_cell(value, cell_type(type))));
+  } else if (type == GDT_UInt64) {
+    band.SetNoDataValueAsUInt64(parse_cell(value, cell_type(type)));
+  } else {
+    band.SetNoDataValue(parse_number(value).value_or(0));
+  }
+}
+
+void describe_raster(const RasterSpec& spec, GDALDataset& dataset) {
+  spec.place.apply_to(dataset);
+  for (std::size_t i = 0; i < spec.band_names.size(); ++i) {
+    GDALRasterBand& band = *dataset.GetRasterBand(static_cast<int>(i) + 1);
+    if (!spec.band_names[i].empty()) band.SetDescription(spec.band_names[i].c_str());
+    if (spec.nodata) set_nodata(band, *spec.nodata);
+  }
+}
+
+std::string gigabytes(double bytes) {
+  return cat(std::round(bytes / 1e7) / 100, " GB");
+}
+
+}  // namespace
+
+Georeference Georeference::of(GDALDataset& dataset) {
+  std::array<double, 6> t = {0, 1, 0, 0, 0, 1};
+  if (GDALGetGeoTransform(&dataset, t.data()) != CE_None) t = {0, 1, 0, 0, 0, 1};
+  return {dataset.GetRasterXSize(), dataset.GetRasterYSize(), std::bit_cast<burn::Affine>(t),
+          copy_crs(dataset.GetSpatialRef())};
+}
+
+void Georeference::apply_to(GDALDataset& dataset) const {
+  auto coefficients = std::bit_cast<std::array<double, 6>>(from_pixel);
+  GDALSetGeoTransform(&dataset, coefficients.data());
+  if (crs) dataset.SetSpatialRef(crs.get());
+}
+
+burn::Affine Georeference::to_pixel() const {
+  auto forward = std::bit_cast<std::array<double, 6>>(from_pixel);
+  std::array<double, 6> inverse{};
+  if (GDALInvGeoTransform(forward.data(), inverse.data()) == 0)
+    throw UsageError("The raster's pixels have no area. Check its geotransform");
+  return std::bit_cast<burn::Affine>(inverse);
+}
+
+Georeference Georeference::part(const burn::Window& window) const {
+  Georeference out = {window.width(), window.height(), from_pixel, crs};
+  const Point corner =
+      from_pixel({static_cast<double>(window.left), static_cast<double>(window.top)});
+  out.from_pixel.x0 = corner.x;
+  out.from_pixel.y0 = corner.y;
+  return out;
+}
+
+GDALDriver& find_raster_driver(const std::string& name, const std::string& path) {
+  GDALDriverManager& manager = *GetGDALDriverManager();
+  const std::string extension = lower_case(std::filesystem::path(path).extension().string());
+  if (!name.empty() || extension.empty() || extension == ".tif" || extension == ".tiff") {
+    GDALDriver* driver = manager.GetDriverByName(name.empty() ? "GTiff" : name.c_str());
+    if (driver != nullptr && can_write_rasters(*driver) && !is_named(*driver, "MEM") &&
+        !is_named(*driver, "VRT"))
+      return *driver;
+    throw UsageError("-of ", name,
+                     ": this GDAL cannot write pixels to a file in that format. See --formats");
+  }
+  for (int i = 0; i < manager.GetDriverCount(); ++i) {
+    GDALDriver& driver = *manager.GetDriver(i);
+    const char* extensions = driver.GetMetadataItem(GDAL_DMD_EXTENSIONS);
+    if (extensions != nullptr && can_write_rasters(driver) && !is_named(driver, "VRT") &&
+        cat(' ', lower_case(extensions), ' ').find(cat(' ', extension.substr(1), ' ')) !=
+            std::string::npos) {
+      return driver;
+    }
+  }
+  throw UsageError(path, ": this GDAL writes pixels to no format with the extension ", extension,
+                   ". Use .tif, or name a format with -of");
+}
+
+bool can_hold(GDALDriver& driver, GDALDataType type) {
+  if (is_named(driver, "AAIGrid") && type == GDT_Float64) return true;  // It does not say so.
+  const char* types = driver.GetMetadataItem(GDAL_DMD_CREATIONDATATYPES);
+  return types == nullptr ||
+         cat(' ', types, ' ').find(cat(' ', GDALGetDataTypeName(type), ' ')) != std::string::npos;
+}
+
+bool appends_subdataset(const std::vector<std::string>& creation_options) {
+  return to_string_list(creation_options).FetchBoolean("APPEND_SUBDATASET", FALSE) != 0;
+}
+
+bool raster_exists(const std::string& path) {
+  if (path.starts_with("/vsistdout")) return false;
+  if (exists(path)) return true;
+  const ErrorTrap quiet;
+  return path.find(':') != std::string::npos && !path.starts_with("/vsi") &&
+         GDALDatasetUniquePtr(GDALDataset::Open(path.c_str(), GDAL_OF_RASTER)) != nullptr;
+}
+
+void refuse_output_among(const std::vector<std::string>& inputs, const std::string& path) {
+  const auto is_output = [&](const std::string& input) { return same_file(input, path); };
+  if (!path.empty() && std::ranges::any_of(inputs, is_output))
+    throw UsageError(path, ": the output is also an input. Choose another name");
+}
+
+void refuse_existing_output(const std::string& path) {
+  if (!path.empty() && raster_exists(path))
+    throw UsageError(path, " exists. Add -overwrite to replace it");
+}
+
+GDALDatasetUniquePtr open_raster(const std::string& path, bool update) {
+  const ErrorTrap trap;
+  const unsigned flags = GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR | (update ? GDAL_OF_UPDATE : 0);
+  std::error_code not_local;
+  const bool watched = update && std::filesystem::is_regular_file(path, not_local);
+  GDALDatasetUniquePtr dataset(
+      GDALDataset::Open((watched ? WatchedFiles::path_to(path) : path).c_str(), flags));
+  if (dataset && watched) dataset->SetDescription(path.c_str());
+  if (!dataset)
+    trap.check(cat(path, ": cannot open it as a raster", update ? " to update" : ""), false);
+  return dataset;
+}
+
+GDALDatasetUniquePtr create_described(const char* driver_name, const RasterSpec& spec) {
+  const ErrorTrap trap;
+  GDALDatasetUniquePtr dataset;
+  if (GDALDriver* driver = GetGDALDriverManager()->GetDriverByName(driver_name)) {
+    dataset.reset(driver->Create("", spec.place.width, spec.place.height,
+                                 static_cast<int>(spec.band_names.size()), spec.type, nullptr));
+  }
+  if (dataset) describe_raster(spec, *dataset);
+  trap.check(cat("GDAL's driver ", driver_name, " cannot create a raster of ", spec.place.width,
+                 " x ", spec.place.height, " pixels"),
+             dataset != nullptr);
+  return dataset;
+}
+
+RasterOutput::RasterOutput(std::shared_ptr<GDALDataset> existing) : existing_(std::move(existing)) {
+  spec_.path = existing_->GetDescription();
+}
+
+RasterOutput::RasterOutput(RasterSpec spec) : spec_(std::move(spec)) {
+  if (spec_.path.empty()) {
+    create_in_memory();
+    return;
+  }
+  staged_.emplace(spec_.path);
+  if (appends_subdataset(spec_.creation_options) && exists(spec_.path)) {
+    const ErrorTrap trap;
+    trap.check(spec_.path + ": cannot copy it to append to",
+               CPLCopyFile(staged_->path().c_str(), spec_.path.c_str()) == 0);
+  }
+  // Drivers that only copy may offer Create() too, and then hide a copy in their closing.
+  needs_copy_ = !has(*spec_.driver, GDAL_DCAP_CREATE) || is_named(*spec_.driver, "COG") ||
+                is_named(*spec_.driver, "PNG") || spec_.stretch;
+  // A Zarr raster of several bands takes a nodata value only in a copy.
+  needs_copy_ = needs_copy_ ||
+                (is_named(*spec_.driver, "Zarr") && spec_.nodata && spec_.band_names.size() > 1);
+  blank_geotiff_ = needs_copy_ || is_named(*spec_.driver, "GTiff");
+  create_dataset();
+}
+
+RasterOutput::~RasterOutput() {
+  if (!dataset_ || !staged_) return;
+  const ErrorTrap ignored;
+  dataset_->MarkSuppressOnClose();
+  dataset_.reset();
+}
+
+void RasterOutput::refuse_unless_it_fits(const CPLStringList& options) const {
+  const double cells = static_cast<double>(spec_.place.width) * spec_.place.height *
+                       static_cast<double>(spec_.band_names.size());
+  const double bits =
+      CPLAtof(options.FetchNameValueDef("NBITS", cat(GDALGetDataTypeSizeBits(spec_.type)).c_str()));
+  const bool compressed =
+      !EQUAL(options.FetchNameValueDef("COMPRESS", "NONE"), "NONE") || !blank_geotiff_;
+  // What is certain before the work is done: an index entry for each block, and no codec that GDAL
+  // offers shrinks a block of 256 x 256 cells below a few bytes.
+  double least =
+      compressed || options.FetchBoolean("SPARSE_OK", FALSE) != 0 ? cells / 4096 : cells * bits / 8;
+  if (!blank_geotiff_ && (is_named(*spec_.driver, "ENVI") || is_named(*spec_.driver, "EHdr")))
+    least = cells * bits / 8;
+  const auto available = static_cast<double>(staged_->free_bytes());
+  if (least <= available || !CPLTestBool(CPLGetConfigOption("CHECK_DISK_FREE_SPACE", "YES")))
+    return;
+  throw IoError(spec_.path, ": a raster of ", spec_.place.width, " x ", spec_.place.height,
+                " pixels needs at least ", gigabytes(least), " but the disk has ",
+                gigabytes(available),
+                " of free space. Check that -tr is in the units of the CRS, or use ",
+                compressed ? "" : "-co COMPRESS=DEFLATE, ", "larger pixels or -window");
+}
+
+void RasterOutput::create_dataset() {
+  CPLStringList options = to_string_list(needs_copy_ ? std::vector<std::string>{"SPARSE_OK=YES"}
+                                                     : spec_.creation_options);
+  if (blank_geotiff_ && (spec_.tidy_defaults || needs_copy_)) add_tidy_defaults(options, spec_);
+  if (blank_geotiff_ && options.FetchNameValue("COMPRESS") != nullptr)
+    use_threads(options, spec_.threads);
+  refuse_unless_it_fits(options);
+
+  const ErrorTrap trap;
+  GDALDriver& driver = needs_copy_ ? find_raster_driver("GTiff", "") : *spec_.driver;
+  const std::string path = needs_copy_ ? staged_->work_path("cells.tif") : staged_->path();
+  dataset_.reset(driver.Create(path.c_str(), spec_.place.width, spec_.place.height,
+                               static_cast<int>(spec_.band_names.size()), spec_.type,
+                               options.List()));
+  trap.check(cat(spec_.path, ": cannot create a raster of ", spec_.place.width, " x ",
+                 spec_.place.height, " pixels"),
+             dataset_ != nullptr);
+  describe_raster(spec_, *dataset_);
+  trap.check(spec_.path + ": cannot describe the raster");
+}
+
+void RasterOutput::create_in_memory() {
+  const auto bands = static_cast<double>(spec_.band_names.size());
+  const double bytes = static_cast<double>(spec_.place.width) * spec_.place.height * bands *
+                       GDALGetDataTypeSizeBytes(spec_.type);
+  // The allocation would succeed, and the process be killed as it fills.
+  if (const auto memory = static_cast<double>(CPLGetUsablePhysicalRAM());
+      memory > 0 && bytes > memory) {
+    throw UsageError(
+        "A raster of ", spec_.place.width, " x ", spec_.place.height, " pixels needs ",
+        gigabytes(bytes), " but this machine has ", gigabytes(memory),
+        " of memory. Check that -tr is in the units of the CRS, or write it to a file, "
+        "or burn it in parts");
+  }
+  dataset_ = create_described("MEM", spec_);
+}
+
+void RasterOutput::copy_to_format(const Progress& progress) {
+  const ErrorTrap trap;
+  GDALDatasetUniquePtr cells = open_raster(staged_->work_path("cells.tif"), false);
+  if (spec_.stretch)
+    cells = stretched_copy(*cells, staged_->work_path("stretched.tif"), part_of(progress, 0, 0.3));
+  CPLStringList options = to_string_list(spec_.creation_options);
+  if (is_named(*spec_.driver, "COG")) {
+    use_threads(options, spec_.threads);
+    set_default(options, "BIGTIFF", "IF_SAFER");
+  }
+  struct Callback {
+    Progress progress;
+    std::exception_ptr thrown{};  ///< Must not unwind through GDAL.
+  } callback = {part_of(progress, spec_.stretch ? 0.3 : 0, 0.99)};
+  const auto report = [](double done, const char*, void* data) {
+    auto& state = *static_cast<Callback*>(data);
+    try {
+      state.progress(done);
+    } catch (...) {
+      state.thrown = std::current_exception();
+    }
+    return static_cast<int>(!state.thrown);
+  };
+  GDALDatasetUniquePtr copy(spec_.driver->CreateCopy(staged_->path().c_str(), cells.get(), FALSE,
+                                                     options.List(), report, &callback));
+  if (callback.thrown) std::rethrow_exception(callback.thrown);
+  const bool created = copy != nullptr;
+  copy.reset();
+  trap.check(spec_.path + ": cannot write", created);
+}
+
+GDALDatasetUniquePtr RasterOutput::finish(const Progress& progress) {
+  if (is_blank_memory()) return std::move(dataset_);
+  {
+    const ErrorTrap trap;
+    if (existing_) existing_->FlushCache(false);
+    existing_.reset();
+    dataset_.reset();
+    trap.check(name() + ": cannot finish writing");
+  }
+  if (needs_copy_) copy_to_format(progress);
+  if (!staged_) return nullptr;
+  progress(0.995);  // The last chance to cancel.
+  staged_->publish();
+  return nullptr;
+}
+
+}  // namespace spt::apps

@@ -1,0 +1,177 @@
+#include "lib/transform/array_transformer.h"
+
+#include <cstring>
+
+#include "core/common/parallel.h"
+#include "core/common/portable.h"
+#include "cuda/runtime/device.h"
+#include "lib/runtime/resources.h"
+
+namespace spt::apps {
+namespace {
+
+using project::PointArrays;
+using Kind = Transformation::Kind;
+
+// Copied and then transformed in place, while they are in the first level of the cache.
+constexpr std::size_t kBatchPoints = 1024;
+// One task covers a huge page of each array, so two threads seldom fault on the same one.
+constexpr std::size_t kTaskPoints = std::size_t{1} << 18;
+// PROJ is about 25 times slower, so smaller inputs are worth sharing between threads.
+constexpr std::size_t kProjTaskPoints = std::size_t{1} << 13;
+// Each thread that feeds the GPU pins its own buffers, which must be worth it.
+constexpr std::size_t kGpuTaskPoints = std::size_t{1} << 21;
+// Brought from the GPU at once, for the cores to transform.
+constexpr std::size_t kFetchedPoints = std::size_t{1} << 22;
+// A few milliseconds of the GPU's time, between two reports of progress.
+constexpr std::size_t kLaunchPoints = std::size_t{1} << 28;
+constexpr std::size_t kSampledPoints = 4096;
+
+double share_done(std::size_t done, const PointArrays& points) {
+  return static_cast<double>(done) / static_cast<double>(points.count);
+}
+
+Box extent_in_host_memory(const PointArrays& points, std::size_t step, unsigned threads) {
+  const std::size_t task_points = kTaskPoints * step;
+  std::vector<Box> parts(divide_up(points.count, task_points));
+  parallel_for(parts.size(), threads, [&](std::size_t task, unsigned) {
+    const PointArrays part = points.part(task * task_points, task_points);
+    Box extent;
+    for (std::size_t i = 0; i < part.count; i += step) {
+      if (const Point point = {part.x[i], part.y[i]}; is_finite(point)) extent.add(point);
+    }
+    parts[task] = extent;
+  });
+  Box extent;
+  for (const Box& part : parts) extent.add(part);
+  return extent;
+}
+
+void copy_and_transform(const PointArrays& points, const burn::Transformer& transform) {
+  std::memmove(points.out_x, points.x, points.count * sizeof(double));
+  std::memmove(points.out_y, points.y, points.count * sizeof(double));
+  transform(points.out_x, points.out_y, points.count);
+}
+
+void blank_non_finite(double* x, double* y, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) {
+    if (!is_finite({x[i], y[i]})) x[i] = y[i] = kNaN;
+  }
+}
+
+}  // namespace
+
+TransformOptions TransformOptions::parse(const std::vector<std::string>& arguments) {
+  TransformOptions o;
+  const std::vector<Flag> flags = {
+      {"-s_srs", "", "", [&](Values& v) { o.source_crs = v.text(); }},
+      {"-t_srs", "", "", [&](Values& v) { o.target_crs = v.text(); }},
+      {"-device", "", "", [&](Values& v) { o.device = read_device(v); }},
+      {"-threads", "", "", [&](Values& v) { o.threads = read_thread_count(v); }},
+  };
+  parse_only_flags(flags, arguments);
+  if (o.source_crs.empty() || o.target_crs.empty()) throw UsageError("Give both -s_srs and -t_srs");
+  return o;
+}
+
+ArrayTransformer::ArrayTransformer(const TransformOptions& options)
+    : device_(options.device),
+      threads_(thread_count(options.threads)),
+      pair_(parse_crs(options.source_crs, "-s_srs"), parse_crs(options.target_crs, "-t_srs"),
+            CrsPair::Threads::any) {
+  if (device_ == Device::gpu) explaining_gpu_failure([] { return cuda::start().get(); });
+}
+
+Transformation ArrayTransformer::choose(std::size_t count,
+                                        const std::function<Box(std::size_t)>& extent_of) {
+  Box extent;
+  if (!pair_.varies_with_place()) extent = extent_of(divide_up(count, kSampledPoints));
+  if (extent.empty()) extent = extent_of(1);
+  if (extent.empty()) return {};
+  const std::lock_guard lock(choosing_);
+  return pair_.choose(extent);
+}
+
+void ArrayTransformer::run_on_cores(const Transformation& way, const PointArrays& points,
+                                    const Progress& progress) const {
+  const std::size_t task_points = way.kind == Kind::proj ? kProjTaskPoints : kTaskPoints;
+  std::vector<burn::Transformer> transformers(threads_);
+  parallel_for(divide_up(points.count, task_points), threads_,
+               [&](std::size_t task, unsigned thread) {
+                 if (thread == 0) progress(share_done(task * task_points, points));
+                 burn::Transformer& transform = transformers[thread];
+                 if (!transform)
+                   transform = way.kind == Kind::none ? blank_non_finite : way.make_transformer();
+                 const PointArrays part = points.part(task * task_points, task_points);
+                 for (std::size_t first = 0; first < part.count; first += kBatchPoints)
+                   copy_and_transform(part.part(first, kBatchPoints), transform);
+               });
+}
+
+void ArrayTransformer::send_to_gpu(const Transformation& way, const PointArrays& points,
+                                   const Progress& progress) const {
+  std::vector<std::unique_ptr<cuda::PointWorker>> workers(threads_);
+  parallel_for(divide_up(points.count, kGpuTaskPoints), threads_,
+               [&](std::size_t task, unsigned thread) {
+                 if (thread == 0) progress(share_done(task * kGpuTaskPoints, points));
+                 if (!workers[thread]) workers[thread] = cuda::make_point_worker();
+                 workers[thread]->transform_for_host(
+                     way.pipeline, points.part(task * kGpuTaskPoints, kGpuTaskPoints));
+               });
+}
+
+void ArrayTransformer::fetch_to_cores(const Transformation& way, const PointArrays& points,
+                                      const Progress& progress) const {
+  std::vector<double> x(std::min(points.count, kFetchedPoints));
+  std::vector<double> y(x.size());
+  for (std::size_t first = 0; first < points.count; first += kFetchedPoints) {
+    const PointArrays part = points.part(first, kFetchedPoints);
+    worker_->copy_to_host(x.data(), part.x, part.count);
+    worker_->copy_to_host(y.data(), part.y, part.count);
+    run_on_cores(
+        way, {part.count, x.data(), y.data(), x.data(), y.data()},
+        part_of(progress, share_done(first, points), share_done(first + part.count, points)));
+    worker_->copy_from_host(part.out_x, x.data(), part.count);
+    worker_->copy_from_host(part.out_y, y.data(), part.count);
+  }
+}
+
+// These points would have to cross the bus twice, so -device auto leaves them to the cores.
+void ArrayTransformer::run_in_host_memory(const PointArrays& points, const Progress& progress) {
+  progress(0);
+  const Transformation way = choose(points.count, [&](std::size_t step) {
+    return extent_in_host_memory(points, step, threads_);
+  });
+  if (device_ == Device::gpu && way.kind == Kind::native) {
+    explaining_gpu_failure([&] { send_to_gpu(way, points, progress); });
+  } else {
+    run_on_cores(way, points, progress);
+  }
+  progress(1);
+}
+
+void ArrayTransformer::run_in_gpu_memory(const PointArrays& points, void* stream,
+                                         const Progress& progress) {
+  progress(0);
+  const std::lock_guard lock(using_worker_);
+  try {
+    if (!worker_) worker_ = cuda::make_point_worker();
+    worker_->accept(points, stream);
+    const Transformation way =
+        choose(points.count, [&](std::size_t step) { return worker_->extent(points, step); });
+    if (device_ == Device::cpu || way.kind == Kind::proj) {
+      fetch_to_cores(way, points, progress);
+    } else {
+      for (std::size_t first = 0; first < points.count; first += kLaunchPoints) {
+        progress(share_done(first, points));
+        worker_->transform(way.pipeline, points.part(first, kLaunchPoints));
+      }
+    }
+  } catch (const DeviceError& error) {
+    worker_.reset();
+    throw DeviceError("The GPU cannot be used: ", error.what(), ". Give arrays in host memory");
+  }
+  progress(1);
+}
+
+}  // namespace spt::apps

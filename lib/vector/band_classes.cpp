@@ -1,0 +1,109 @@
+#include "lib/vector/band_classes.h"
+
+#include <mutex>
+#include <set>
+#include <unordered_map>
+
+#include "core/common/parallel.h"
+#include "core/source/placed_layer.h"
+#include "lib/options/command_line.h"
+
+namespace spt::apps {
+namespace {
+
+// A number has one spelling, whether it is stored as an integer or as a real.
+std::string spelling_of(double number) {
+  return std::abs(number) < 0x1p53 && number == std::floor(number)
+             ? cat(static_cast<std::int64_t>(number))
+             : cat(number);
+}
+
+std::string spelling_of(const format::Column& column, std::size_t row) {
+  return column.type == format::FieldType::real ? spelling_of(column.real(row))
+                                                : format::value_as_text(column, row);
+}
+
+// Calls `band_of` once for each distinct value, and `assign` for each row that has a value.
+template <typename BandOf, typename Assign>
+void for_distinct_values(const format::Column& column, BandOf band_of, Assign assign) {
+  std::vector<int> by_entry(column.entry_count(), -1);
+  std::unordered_map<std::int64_t, int> by_number;
+  for (std::size_t row = 0; row < column.size(); ++row) {
+    if (!column.is_set(row) ||
+        (column.type == format::FieldType::real && std::isnan(column.real(row))))
+      continue;
+    int& band = format::is_number(column.type)
+                    ? by_number.try_emplace(column.words[row], -1).first->second
+                    : by_entry[static_cast<std::size_t>(column.words[row])];
+    if (band < 0) band = band_of(spelling_of(column, row));
+    assign(row, static_cast<std::uint16_t>(band));
+  }
+}
+
+[[noreturn]] void fail_as_too_many(const std::string& field) {
+  throw UsageError("-by ", field, " would make more than the limit of ", BandClasses::kMaxBands,
+                   " bands. List the values you want: -by ", field, "=A,B,C");
+}
+
+std::vector<std::string> all_values(const std::string& field,
+                                    const std::vector<SourceLayer>& layers, unsigned threads) {
+  std::set<std::string> values;
+  std::mutex mutex;
+  const auto note = [&](const std::string& value) {
+    const std::lock_guard lock(mutex);
+    values.insert(value);
+    if (values.size() > BandClasses::kMaxBands) fail_as_too_many(field);
+    return 0;
+  };
+  for (const SourceLayer& layer : layers) {
+    const format::Reader& reader = *layer.unfiltered.reader;
+    parallel_for(layer.unfiltered->pages.size(), threads, [&](std::size_t page, unsigned) {
+      format::Column column;
+      for (const format::BlockEntry& block : reader.read_page(layer.unfiltered.index, page)) {
+        reader.read_column(block, reader.read_column_table(block), layer.band_field.value(),
+                           column);
+        for_distinct_values(column, note, [](std::size_t, std::uint16_t) {});
+      }
+    });
+  }
+  if (values.empty())
+    throw UsageError("-by ", field, " makes no bands, because the field is null in every feature");
+  return {values.begin(), values.end()};
+}
+
+}  // namespace
+
+BandClasses::BandClasses(const BandSplit& split, const std::vector<SourceLayer>& layers,
+                         unsigned threads)
+    : names_(split.values) {
+  const bool numeric = std::ranges::all_of(layers, [](const SourceLayer& layer) {
+    return format::is_number(layer.features->schema.fields[layer.band_field.value()].type);
+  });
+  if (names_.size() > kMaxBands) fail_as_too_many(split.field);
+  if (names_.empty()) {
+    names_ = all_values(split.field, layers, threads);
+    if (numeric)
+      std::ranges::stable_sort(names_, {},
+                               [](const std::string& name) { return parse_number(name); });
+  }
+  for (const std::string& name : names_) {
+    const std::optional<double> number = parse_number(name);
+    if (numeric && !number)
+      throw UsageError("-by ", split.field, " holds numbers, and '", name, "' is not one");
+    const std::string value = numeric && std::abs(*number) < 0x1p53 ? spelling_of(*number) : name;
+    if (!band_by_value_.emplace(value, band_by_value_.size()).second)
+      throw UsageError("-by lists ", name, " twice");
+  }
+}
+
+void BandClasses::classify(const format::Column& column, std::vector<std::uint16_t>& bands) const {
+  bands.assign(column.size(), burn::FeatureStyles::kSkipped);
+  const auto band_of = [&](const std::string& value) {
+    const auto found = band_by_value_.find(value);
+    return found == band_by_value_.end() ? burn::FeatureStyles::kSkipped : found->second;
+  };
+  for_distinct_values(column, band_of,
+                      [&](std::size_t row, std::uint16_t band) { bands[row] = band; });
+}
+
+}  // namespace spt::apps

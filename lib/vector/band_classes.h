@@ -1,0 +1,27 @@
+// The bands of -by: which values of a field get one, and in what order.
+#pragma once
+
+#include <map>
+
+#include "lib/vector/source.h"
+
+namespace spt::apps {
+
+class BandClasses {
+ public:
+  static constexpr std::size_t kMaxBands = 256;
+
+  /// Without a list in `split`, reads the field in all of every layer.
+  BandClasses(const BandSplit& split, const std::vector<SourceLayer>& layers, unsigned threads);
+
+  const std::vector<std::string>& names() const { return names_; }
+
+  /// Sets each row's band, or FeatureStyles::kSkipped for a null or a value without one.
+  void classify(const format::Column& column, std::vector<std::uint16_t>& bands) const;
+
+ private:
+  std::vector<std::string> names_;
+  std::map<std::string, std::uint16_t> band_by_value_;
+};
+
+}  // namespace spt::apps

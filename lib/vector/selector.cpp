@@ -1,0 +1,140 @@
+#include "lib/vector/selector.h"
+
+#include <atomic>
+#include <mutex>
+
+#include "driver/attribute_filter.h"
+#include "lib/gdal/guard.h"
+#include "lib/gdal/thread_relay.h"
+
+namespace spt::apps {
+namespace {
+
+using burn::FeatureStyles;
+
+struct Shared {
+  const BurnOptions& options;
+  const SourceLayer& layer;
+  ValueForm form;
+  const BandClasses* classes;
+  std::mutex layer_mutex{};
+  std::atomic<bool> warned_of_text = false;
+  std::atomic<bool> warned_of_range = false;
+  ThreadRelay relay{};  ///< Delivers when the burn lets go of its jobs.
+};
+
+class BlockStyler {
+ public:
+  explicit BlockStyler(std::shared_ptr<Shared> shared) : shared_(std::move(shared)) {
+    if (shared_->layer.filtered_by_where == nullptr) return;
+    const std::lock_guard lock(shared_->layer_mutex);
+    filter_.emplace(*shared_->layer.filtered_by_where, shared_->options.where);
+  }
+
+  void style(const format::BlockEntry& entry, FeatureStyles& out) {
+    const SourceLayer& layer = shared_->layer;
+    driver::LazyBlock block(layer.features.reader, entry);
+    out.bands.clear();
+    out.values.clear();
+    if (filter_) {
+      filter_->evaluate(block, passes_);
+      if (std::ranges::count(passes_, 1) == 0)
+        return out.bands.assign(passes_.size(), FeatureStyles::kSkipped);
+    }
+    if (shared_->classes != nullptr)
+      shared_->classes->classify(block.column(layer.band_field.value()), out.bands);
+    if (filter_) {
+      out.bands.resize(passes_.size());
+      for (std::size_t row = 0; row < passes_.size(); ++row)
+        out.bands[row] = passes_[row] != 0 ? out.bands[row] : FeatureStyles::kSkipped;
+    }
+    if (shared_->form.kind != ValueForm::Kind::unused)
+      convert(block.column(layer.value_field.value()), out);
+  }
+
+ private:
+  std::vector<double> numbers_in_text(const format::Column& column) const {
+    std::vector<double> numbers(column.entry_count());
+    std::vector<bool> done(numbers.size());
+    for (std::size_t row = 0; !numbers.empty() && row < column.size(); ++row) {
+      const auto i = static_cast<std::size_t>(column.words[row]);
+      if (!column.is_set(row) || done[i]) continue;
+      done[i] = true;
+      const std::string text = format::value_as_text(column, row);
+      const bool is_number = CPLGetValueType(text.c_str()) != CPL_VALUE_STRING;
+      const bool is_skipped = !is_number && shared_->form.skips_text;
+      numbers[i] = is_skipped ? kNaN : CPLAtof(text.c_str());
+      if (is_number || shared_->warned_of_text.exchange(true)) continue;
+      const ThreadRelay::Scope relayed(shared_->relay);
+      driver::warn("Layer ", shared_->layer.name, ": field ", shared_->options.attribute,
+                   " has text that is not a number, such as '", text, "', which ",
+                   is_skipped ? "is left out"
+                              : cat("burns ", numbers[i], ". For one band a value, use -by"));
+    }
+    return numbers;
+  }
+
+  void warn_unless_it_fits(const Range& burned) const {
+    const burn::CellType cell = shared_->form.cell;
+    if (cell.kind == burn::CellKind::real) return;
+    const auto stored = [&](double value) {
+      return burn::cell_to_double(burn::to_cell(value, cell), cell);
+    };
+    const Range held = Range{stored(-kInfinity), stored(kInfinity)}.padded(0.5);
+    if (held.holds(burned) || shared_->warned_of_range.exchange(true)) return;
+    const double value = burned.max > held.max ? burned.max : burned.min;
+    const ThreadRelay::Scope relayed(shared_->relay);
+    driver::warn("Layer ", shared_->layer.name, ": field ", shared_->options.attribute,
+                 " has values that the raster's type cannot hold, such as ", value,
+                 ", which burns ", stored(value), ". Choose a wider type with -ot");
+  }
+
+  void convert(const format::Column& column, FeatureStyles& out) const {
+    const ValueForm form = shared_->form;
+    const std::vector<double> numbers = numbers_in_text(column);
+    const bool is_integer = format::is_integer(column.type);
+    out.values.resize(column.size());
+    if (form.skips_null || form.skips_nan) out.bands.resize(column.size());
+    Range burned;
+    for (std::size_t row = 0; row < column.size(); ++row) {
+      const bool is_set = column.is_set(row);
+      const std::int64_t word = is_set ? column.words[row] : 0;
+      double number = is_integer ? static_cast<double>(word) : std::bit_cast<double>(word);
+      if (is_set && !format::is_number(column.type))
+        number = numbers[static_cast<std::size_t>(word)];
+      if ((form.skips_null && !is_set) || (form.skips_nan && std::isnan(number)))
+        out.bands[row] = FeatureStyles::kSkipped;
+      if (out.bands.empty() || out.bands[row] != FeatureStyles::kSkipped) burned.add(number);
+      if (form.kind != ValueForm::Kind::cell) {
+        out.values[row] = form.kind == ValueForm::Kind::integer_addend
+                              ? static_cast<std::uint64_t>(word)
+                              : std::bit_cast<std::uint64_t>(number);
+      } else if (is_integer && form.cell.kind != burn::CellKind::real) {
+        out.values[row] = burn::integer_to_cell(word, form.cell);
+      } else {
+        out.values[row] = burn::to_cell(number, form.cell);
+      }
+    }
+    if (form.kind == ValueForm::Kind::cell) warn_unless_it_fits(burned);
+  }
+
+  std::shared_ptr<Shared> shared_;
+  std::optional<driver::AttributeFilter> filter_;
+  std::vector<std::uint8_t> passes_;
+};
+
+}  // namespace
+
+std::function<burn::Styler()> styler_factory(const BurnOptions& options, const SourceLayer& layer,
+                                             const ValueForm& form, const BandClasses* classes) {
+  if (layer.filtered_by_where == nullptr && classes == nullptr &&
+      form.kind == ValueForm::Kind::unused)
+    return nullptr;
+  const std::shared_ptr<Shared> shared(new Shared{options, layer, form, classes});
+  return [shared]() -> burn::Styler {
+    return [styler = std::make_shared<BlockStyler>(shared)](
+               const format::BlockEntry& entry, FeatureStyles& out) { styler->style(entry, out); };
+  };
+}
+
+}  // namespace spt::apps
