@@ -1,14 +1,17 @@
+add_library(spt_tool STATIC tool.cpp)
+target_link_libraries(spt_tool PUBLIC spt_lib)
+
 function(spt_add_tool name library)
   add_executable(${name} ${name}.cpp)
-  target_link_libraries(${name} PRIVATE ${library})
+  target_link_libraries(${name} PRIVATE spt_tool ${library})
   spt_install_tool(${name})
 endfunction()
 
-spt_add_tool(gdal_gpu_burn spt_burn_tool)
-spt_add_tool(gdal_gpu_fill spt_fill_tool)
-spt_add_tool(gdal_gpu_change spt_change_tool)
-spt_add_tool(gdal_spt_merge spt_merge_tool)
-spt_add_tool(spt_make_benchmark spt_benchmark_tool)
+spt_add_tool(gdal_gpu_burn spt_burn_job)
+spt_add_tool(gdal_gpu_fill spt_fill_job)
+spt_add_tool(gdal_gpu_change spt_change_job)
+spt_add_tool(gdal_spt_merge spt_merge_job)
+spt_add_tool(spt_make_benchmark spt_benchmark_job)
 
 if(SPT_GDAL_COMMAND AND GDAL_VERSION VERSION_GREATER_EQUAL 3.11)
   spt_add_plugin(gdal_GPUBurn gdal_command/gpu_burn.cpp)

@@ -1,30 +1,32 @@
-#include <cstdlib>
-
 #include "apps/tool.h"
-#include "cuda/runtime/device.h"
 #include "lib/change/change.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
+std::string help() {
+  return help_of<ChangeOptions>(
+      "gdal_gpu_change [options] BEFORE AFTER OUTPUT",
+      "Finds what changed between two rasters on one grid, on a GPU or on all cores.\n"
+      "The method is iteratively reweighted MAD, which ignores differences of gain and offset.\n"
+      "The output's bands are change, chi2, p_no_change and the MAD variates.");
+}
+
 void run(const std::vector<std::string>& arguments) {
-  const ChangeOptions options = ChangeOptions::parse(arguments);
-  // Fewer work queues make CUDA start sooner, and two keep the bus full.
-  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
-  if (options.device == Device::gpu) cuda::start();
+  const auto options = parse_command_line<ChangeOptions>(arguments);
+  prepare_cuda(options.resources, "2");  // Two keep the bus full.
   register_drivers();
 
-  const Console console(options.quiet, options.timing,
-                        {options.output, options.report, options.normalized});
+  const Console console(options.resources,
+                        {options.output.name, options.report, options.normalized});
   const ChangeResult result = detect_change(options, console.progress(), console.notify());
   console.finish(result.summary, result.timing);
 }
 
 }  // namespace
-}  // namespace spt::apps
+}  // namespace spt
 
 int main(int argc, char** argv) {
-  spt::apps::run_tool(
-      {"gdal_gpu_change", spt::apps::change_help(), spt::cuda::build_description(), spt::apps::run},
-      argc, argv);
+  spt::run_tool({"gdal_gpu_change", spt::help(), spt::cuda::build_description(), spt::run}, argc,
+                argv);
 }

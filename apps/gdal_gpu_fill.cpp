@@ -1,11 +1,8 @@
-#include <cstdlib>
-
 #include "apps/tool.h"
 #include "core/common/stopwatch.h"
-#include "cuda/runtime/device.h"
 #include "lib/fill/fill.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 std::string summary_of(const FillResult& result) {
@@ -16,26 +13,30 @@ std::string summary_of(const FillResult& result) {
              result.unfilled_cells > 0 ? cat(", and left ", result.unfilled_cells) : "");
 }
 
+std::string help() {
+  return help_of<FillOptions>(
+      "gdal_gpu_fill [options] SOURCE OUTPUT",
+      "Fills a raster's voids, or turns contours into a surface, on a GPU or on all cores.\n"
+      "SOURCE is a raster, or with -a or -3d vector data, whose grid and CRS are chosen as\n"
+      "gdal_gpu_burn chooses them.");
+}
+
 void run(const std::vector<std::string>& arguments) {
   const Stopwatch watch;
-  const FillOptions options = FillOptions::parse(arguments);
-  const BurnOptions& common = options.common;
-  // The solver uses one stream, and CUDA starts sooner with fewer work queues.
-  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-  if (common.device == Device::gpu) cuda::start();
+  const auto options = parse_command_line<FillOptions>(arguments);
+  prepare_cuda(options.resources, "1");  // The solver uses one stream.
   register_drivers();
 
-  const Console console(common.quiet, common.timing, {common.output});
+  const Console console(options.resources, {options.output.name});
   FillResult result = fill_surface(options, console.progress(), console.notify());
   result.total_seconds = watch.seconds();
-  console.finish(cat(common.output, ": ", summary_of(result)), result.as_json());
+  console.finish(cat(options.output.name, ": ", summary_of(result)), result.as_json());
 }
 
 }  // namespace
-}  // namespace spt::apps
+}  // namespace spt
 
 int main(int argc, char** argv) {
-  spt::apps::run_tool(
-      {"gdal_gpu_fill", spt::apps::fill_help(), spt::cuda::build_description(), spt::apps::run},
-      argc, argv);
+  spt::run_tool({"gdal_gpu_fill", spt::help(), spt::cuda::build_description(), spt::run}, argc,
+                argv);
 }

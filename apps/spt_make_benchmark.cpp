@@ -4,7 +4,7 @@
 #include "lib/benchmark/make_benchmark.h"
 #include "lib/options/command_line.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 constexpr std::int64_t kMaxPoints = 1'000'000'000'000;
@@ -22,10 +22,9 @@ std::vector<Flag> flags_for(BenchmarkOptions& o, bool& quiet) {
          o.encoding = static_cast<format::Encoding>(v.choice({"RAW", "PACKED"}));
        }},
       {"--threads|-threads", "N", "Default: all cores",
-       [&](Values& v) { o.threads = read_thread_count(v); }},
-      {"--overwrite|-overwrite", "", "Replace an existing output",
-       [&](Values&) { o.overwrite = true; }},
-      {"--quiet|-q", "", "Print only warnings and errors", [&](Values&) { quiet = true; }},
+       [&](Values& v) { o.resources.threads = read_thread_count(v); }},
+      {"--overwrite|-overwrite", "", "Replace an existing output", into(o.overwrite)},
+      {"--quiet|-q", "", "Print only warnings and errors", into(quiet)},
   };
 }
 
@@ -54,8 +53,8 @@ void run(const std::vector<std::string>& arguments) {
 }
 
 }  // namespace
-}  // namespace spt::apps
+}  // namespace spt
 
 int main(int argc, char** argv) {
-  spt::apps::run_tool({"spt_make_benchmark", spt::apps::help(), "", spt::apps::run}, argc, argv);
+  spt::run_tool({"spt_make_benchmark", spt::help(), "", spt::run}, argc, argv);
 }

@@ -18,7 +18,7 @@
 #include "lib/gdal/guard.h"
 #include "lib/raster/staged_file.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 constexpr double kSecondsBeforeBar = 0.75;
@@ -105,13 +105,18 @@ bool is_standard_output(const std::string& path) {
 
 }  // namespace
 
+void prepare_cuda(const Resources& resources, const char* work_queues) {
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", work_queues, 0);
+  if (resources.device == Device::gpu) cuda::start();
+}
+
 void register_drivers() {
   driver::register_driver();
   GDALAllRegister();
 }
 
 void run_tool(const Tool& tool, int argc, char** argv) {
-  int status = driver::guarded(1, [&] { return run(tool, argc, argv); });
+  int status = guarded(1, [&] { return run(tool, argc, argv); });
   if (std::fflush(nullptr) != 0 && status == 0) {
     CPLError(CE_Failure, CPLE_FileIO, "The work is done, but standard output cannot be written");
     status = 1;
@@ -132,11 +137,11 @@ Progress terminal_progress(bool visible) {
   };
 }
 
-Console::Console(bool quiet, bool timing, std::initializer_list<std::string> outputs)
-    : quiet_(quiet),
-      timing_(timing),
+Console::Console(const ResourceOptions& options, std::initializer_list<std::string> outputs)
+    : quiet_(options.quiet),
+      timing_(options.timing),
       stdout_has_data_(std::ranges::any_of(outputs, is_standard_output)),
-      stdout_is_free_(!timing && !stdout_has_data_) {}
+      stdout_is_free_(!timing_ && !stdout_has_data_) {}
 
 Notify Console::notify() const {
   return [quiet = quiet_](const std::string& notice) {
@@ -149,4 +154,4 @@ void Console::finish(const std::string& summary, const std::string& timing_json)
   if (timing_) std::fputs((timing_json + '\n').c_str(), stdout_has_data_ ? stderr : stdout);
 }
 
-}  // namespace spt::apps
+}  // namespace spt

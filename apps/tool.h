@@ -2,13 +2,19 @@
 // code.
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
 #include "core/common/progress.h"
+#include "cuda/runtime/device.h"
+#include "lib/options/groups.h"
 
-namespace spt::apps {
+namespace spt {
+
+/// The help of a tool whose options are `Options`. cmake/ManPage.cmake relies on its layout.
+template <typename Options>
+std::string help_of(std::string_view usage, std::string_view description,
+                    std::string_view example = "--config") {
+  return cat("Usage: ", usage, "\n\n", description, "\n\n", describe_flags(Options().flags()),
+             "\nGDAL's general options work too, such as ", example, "; see --help-general.\n");
+}
 
 struct Tool {
   std::string name;
@@ -19,6 +25,10 @@ struct Tool {
 
 /// Never returns: it leaves without running static destructors, which would wait for CUDA.
 [[noreturn]] void run_tool(const Tool& tool, int argc, char** argv);
+
+/// With -device gpu, starts CUDA so that it does beside GDAL. CUDA sets up eight work queues by
+/// default, which is a third of its start-up, so a tool says how many it needs.
+void prepare_cuda(const Resources& resources, const char* work_queues);
 
 /// Registers this build's SPT driver, and then GDAL's drivers.
 void register_drivers();
@@ -31,7 +41,7 @@ Progress terminal_progress(bool visible);
 class Console {
  public:
   /// Any of `outputs` may be standard output, which then carries nothing else.
-  Console(bool quiet, bool timing, std::initializer_list<std::string> outputs);
+  Console(const ResourceOptions& options, std::initializer_list<std::string> outputs);
 
   Progress progress() const { return terminal_progress(!quiet_ && stdout_is_free_); }
   Notify notify() const;
@@ -44,4 +54,4 @@ class Console {
   bool stdout_is_free_;
 };
 
-}  // namespace spt::apps
+}  // namespace spt

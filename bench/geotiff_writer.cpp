@@ -10,9 +10,10 @@
 #include "core/common/error.h"
 #include "core/common/parallel.h"
 #include "core/common/stopwatch.h"
+#include "lib/raster/input.h"
 #include "lib/raster/output.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 constexpr int kBlockSide = 256;
@@ -60,9 +61,9 @@ void run(const std::vector<std::string>& paths) {
 }
 
 }  // namespace
-}  // namespace spt::apps
+}  // namespace spt
 
 int main(int argc, char** argv) {
-  spt::apps::run_tool(
-      {"spt_bench_geotiff_writer", "Give SOURCE.tif OUTPUT.tif\n", "", spt::apps::run}, argc, argv);
+  spt::run_tool({"spt_bench_geotiff_writer", "Give SOURCE.tif OUTPUT.tif\n", "", spt::run}, argc,
+                argv);
 }

@@ -9,12 +9,12 @@
 #include "lib/crs/transformation.h"
 #include "lib/options/command_line.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 constexpr Box kStates = {{-125, -67}, {25, 49}};
 
-double time_of(const burn::Transformer& transform, std::size_t count) {
+double time_of(const project::Transformer& transform, std::size_t count) {
   std::vector<double> x(count);
   std::vector<double> y(count);
   for (std::size_t i = 0; i < count; ++i) {
@@ -46,9 +46,8 @@ void run(const std::vector<std::string>& arguments) {
 }
 
 }  // namespace
-}  // namespace spt::apps
+}  // namespace spt
 
 int main(int argc, char** argv) {
-  spt::apps::run_tool({"spt_bench_projection", "Give the number of points\n", "", spt::apps::run},
-                      argc, argv);
+  spt::run_tool({"spt_bench_projection", "Give the number of points\n", "", spt::run}, argc, argv);
 }

@@ -1,4 +1,4 @@
-add_library(spt_common STATIC common/thread_pool.cpp common/parallel.cpp)
+add_library(spt_common STATIC common/pages.cpp common/parallel.cpp common/thread_pool.cpp)
 target_link_libraries(spt_common PUBLIC Threads::Threads)
 
 add_library(spt_format STATIC
@@ -27,22 +27,23 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(format/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
 endif()
 
-add_library(spt_project STATIC project/prepare.cpp project/simd.cpp)
+add_library(spt_project STATIC project/prepare.cpp project/simd.cpp project/transformer.cpp)
 target_link_libraries(spt_project PRIVATE spt::highway)
 
+add_library(spt_source STATIC
+  source/block_index.cpp source/block_source.cpp source/dateline.cpp source/placed_layer.cpp)
+target_link_libraries(spt_source PUBLIC spt_common spt_format spt_project)
+
 add_library(spt_burn STATIC
-  source/block_index.cpp
   burn/block_preparer.cpp
   burn/burner.cpp
   burn/cpu_backend.cpp
-  source/dateline.cpp
   burn/exact_sum.cpp
   burn/gpu_slot.cpp
   burn/host_canvas.cpp
   burn/pixel_layout.cpp
-  burn/pixel_strip.cpp
-  project/transformer.cpp)
-target_link_libraries(spt_burn PUBLIC spt_common spt_format spt_project PRIVATE spt::highway)
+  burn/pixel_strip.cpp)
+target_link_libraries(spt_burn PUBLIC spt_source PRIVATE spt::highway)
 
 # Highway compiles these once for each instruction set, by including them again. The CPU backend's
 # inlining should not depend on its neighbours.

@@ -1,32 +1,21 @@
-# Takes the library, the source that stands in for it without CUDA, and its own sources.
-function(spt_add_cuda_library name stand_in)
+# The runtime knows no job. It looks for the driver only when it is first used, so one binary also
+# runs where there is none.
+if(SPT_HAVE_CUDA)
+  add_library(spt_cuda STATIC runtime/callers_arrays.cpp runtime/device.cpp runtime/launcher.cpp)
+  target_link_libraries(spt_cuda PUBLIC CUDA::cudart_static)
+else()
+  add_library(spt_cuda STATIC without_cuda.cpp)
+endif()
+target_link_libraries(spt_cuda PUBLIC spt_common)
+
+# Each job's kernels are a library of their own, so that no tool loads another's.
+foreach(job burn change fill project)
   if(SPT_HAVE_CUDA)
-    add_library(${name} STATIC ${ARGN})
-    # The static runtime looks for the driver only when it is first used, so one binary also runs
-    # where there is none.
-    target_link_libraries(${name} PRIVATE CUDA::cudart_static)
+    file(GLOB sources CONFIGURE_DEPENDS ${job}/*.cu ${job}/*.cpp)
+    add_library(spt_${job}_cuda STATIC ${sources})
+    target_link_libraries(spt_${job}_cuda PUBLIC spt_${job} spt_cuda)
   else()
-    add_library(${name} STATIC ${stand_in})
+    add_library(spt_${job}_cuda INTERFACE)
+    target_link_libraries(spt_${job}_cuda INTERFACE spt_${job} spt_cuda)
   endif()
-  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
-endfunction()
-
-spt_add_cuda_library(spt_cuda without_cuda.cpp
-  burn/cover_kernels.cu
-  burn/gpu_backend.cpp
-  burn/gpu_lane.cpp
-  burn/mark_kernels.cu
-  burn/ring_kernels.cu
-  burn/strip_kernels.cu
-  burn/transfer_kernels.cu
-  project/point_worker.cu
-  runtime/callers_arrays.cpp
-  runtime/device.cpp
-  runtime/launcher.cpp)
-target_link_libraries(spt_cuda PUBLIC spt_burn)
-
-# These are apart, so that the burn does not load their kernels.
-spt_add_cuda_library(spt_change_cuda change/without_cuda.cpp change/gpu_pixels.cu change/gpu_window.cu)
-target_link_libraries(spt_change_cuda PUBLIC spt_change spt_cuda)
-spt_add_cuda_library(spt_fill_cuda fill/without_cuda.cpp fill/gpu_machine.cu)
-target_link_libraries(spt_fill_cuda PUBLIC spt_cuda spt_fill)
+endforeach()

@@ -249,7 +249,7 @@ std::optional<ArrowBatcher> ArrowBatcher::for_schema(const ArrowSchema& schema,
   return batcher;
 }
 
-void ArrowBatcher::build(LazyBlock& block, Rows rows, ArrowArray& out) const {
+void ArrowBatcher::build(format::LazyBlock& block, Rows rows, ArrowArray& out) const {
   Array batch(rows.size());
   batch.add_validity([](std::size_t) { return true; });
   for (const Child& child : children_) {

@@ -18,7 +18,7 @@ class ArrowBatcher {
                                                 const OGRFeatureDefn& definition);
 
   /// The batch owns its memory, and may outlive the data set.
-  void build(LazyBlock& block, std::span<const std::uint32_t> rows, ArrowArray& out) const;
+  void build(format::LazyBlock& block, std::span<const std::uint32_t> rows, ArrowArray& out) const;
 
  private:
   struct Child {

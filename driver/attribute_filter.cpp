@@ -86,7 +86,7 @@ std::size_t AttributeFilter::Input::class_of(double value) const {
          (equal ? 1 : 0);
 }
 
-const Column& AttributeFilter::column_of(LazyBlock& block, const Input& input) {
+const Column& AttributeFilter::column_of(format::LazyBlock& block, const Input& input) {
   return input.field == kIdField ? block.ids()
                                  : block.column(static_cast<std::size_t>(input.field));
 }
@@ -101,7 +101,7 @@ void AttributeFilter::set_input(const Input& input, const Column& column, std::s
   }
 }
 
-bool AttributeFilter::ask(LazyBlock& block, std::size_t row) {
+bool AttributeFilter::ask(format::LazyBlock& block, std::size_t row) {
   for (const Input& input : inputs_) set_input(input, column_of(block, input), row);
   if (needs_geometry_ && feature_.GetGeomFieldCount() > 0) {
     feature_.SetGeometryDirectly(to_ogr_geometry(block.geometries(), row).release());
@@ -109,7 +109,7 @@ bool AttributeFilter::ask(LazyBlock& block, std::size_t row) {
   return query_.Evaluate(&feature_) != 0;
 }
 
-std::optional<bool> AttributeFilter::answer_from_bounds(LazyBlock& block) {
+std::optional<bool> AttributeFilter::answer_from_bounds(format::LazyBlock& block) {
   if (needs_geometry_) return std::nullopt;
   for (const Input& input : inputs_) {
     const ChunkInfo* chunk = &block.entry().chunk(format::Role::ids);
@@ -134,7 +134,7 @@ std::optional<bool> AttributeFilter::answer_from_bounds(LazyBlock& block) {
   return query_.Evaluate(&feature_) != 0;
 }
 
-std::size_t AttributeFilter::classify(LazyBlock& block) {
+std::size_t AttributeFilter::classify(format::LazyBlock& block) {
   if (needs_geometry_) return 0;
   keys_.assign(block.entry().feature_count, 0);
   std::size_t key_count = 1;
@@ -157,7 +157,7 @@ std::size_t AttributeFilter::classify(LazyBlock& block) {
   return key_count;
 }
 
-void AttributeFilter::evaluate(LazyBlock& block, std::vector<std::uint8_t>& passes) {
+void AttributeFilter::evaluate(format::LazyBlock& block, std::vector<std::uint8_t>& passes) {
   const std::optional<bool> for_all = answer_from_bounds(block);
   passes.assign(block.entry().feature_count, for_all.value_or(false) ? 1 : 0);
   if (for_all) return;

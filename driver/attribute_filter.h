@@ -19,7 +19,7 @@ class AttributeFilter {
   AttributeFilter(OGRLayer& layer, const std::string& condition);
 
   /// Sets `passes` to 1 or 0 for each of the block's features.
-  void evaluate(LazyBlock& block, std::vector<std::uint8_t>& passes);
+  void evaluate(format::LazyBlock& block, std::vector<std::uint8_t>& passes);
 
  private:
   struct Input {
@@ -32,11 +32,11 @@ class AttributeFilter {
   static constexpr int kIdField = -1;
 
   void collect_inputs(const swq_expr_node& node, const swq_expr_node* parent);
-  static const format::Column& column_of(LazyBlock& block, const Input& input);
-  std::optional<bool> answer_from_bounds(LazyBlock& block);
+  static const format::Column& column_of(format::LazyBlock& block, const Input& input);
+  std::optional<bool> answer_from_bounds(format::LazyBlock& block);
   /// Gives rows that must get the same answer the same key. Returns the number of keys, or 0.
-  std::size_t classify(LazyBlock& block);
-  bool ask(LazyBlock& block, std::size_t row);
+  std::size_t classify(format::LazyBlock& block);
+  bool ask(format::LazyBlock& block, std::size_t row);
   void set_input(const Input& input, const format::Column& column, std::size_t row);
 
   OGRFeatureQuery query_;

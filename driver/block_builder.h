@@ -8,7 +8,7 @@ namespace spt::driver {
 
 class BlockBuilder {
  public:
-  /// `subject` starts each warning: the file and the layer.
+  /// `subject` starts each warning: the file and the layer. Without one, nothing is warned of.
   BlockBuilder(std::string subject, format::BlockLimits limits)
       : subject_(std::move(subject)), limits_(limits) {}
 
@@ -30,9 +30,9 @@ class BlockBuilder {
   std::vector<format::Field> fields_;
   std::vector<int> source_fields_;
   format::Features block_;
-  bool warned_of_geometry_ = false;
-  bool warned_of_style_ = false;
-  bool warned_of_text_ = false;
+  bool warned_of_geometry_ = subject_.empty();
+  bool warned_of_style_ = subject_.empty();
+  bool warned_of_text_ = subject_.empty();
 };
 
 }  // namespace spt::driver

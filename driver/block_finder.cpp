@@ -18,12 +18,12 @@ const format::Page& BlockFinder::page(std::size_t index) {
   return page_;
 }
 
-std::shared_ptr<LazyBlock> BlockFinder::open(const format::BlockEntry& entry) {
+std::shared_ptr<format::LazyBlock> BlockFinder::open(const format::BlockEntry& entry) {
   for (const auto& block : recent_) {
     if (block->entry().index == entry.index) return block;
   }
   if (recent_.size() == kRecentBlocks) recent_.pop_back();
-  return recent_.emplace_front(std::make_shared<LazyBlock>(reader_, entry));
+  return recent_.emplace_front(std::make_shared<format::LazyBlock>(reader_, entry));
 }
 
 Located BlockFinder::at_or_after(std::uint64_t position, const std::optional<Box>& area) {

@@ -10,7 +10,7 @@ namespace spt::driver {
 
 /// One feature of a block.
 struct Located {
-  std::shared_ptr<LazyBlock> block;  ///< Null if there is no such feature.
+  std::shared_ptr<format::LazyBlock> block;  ///< Null if there is no such feature.
   std::uint32_t row = 0;
 };
 
@@ -30,14 +30,14 @@ class BlockFinder {
 
  private:
   const format::Page& page(std::size_t index);
-  std::shared_ptr<LazyBlock> open(const format::BlockEntry& entry);
+  std::shared_ptr<format::LazyBlock> open(const format::BlockEntry& entry);
   void build_id_index();
 
   std::shared_ptr<const format::Reader> reader_;
   std::size_t layer_;
   std::size_t page_index_ = SIZE_MAX;
   format::Page page_;
-  std::deque<std::shared_ptr<LazyBlock>> recent_;  ///< Newest first.
+  std::deque<std::shared_ptr<format::LazyBlock>> recent_;  ///< Newest first.
   /// Id and position, sorted. Built only once lookups have shown that the ids are scattered.
   std::vector<std::pair<std::int64_t, std::uint64_t>> id_index_;
   std::uint64_t ids_scanned_ = 0;

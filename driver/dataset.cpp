@@ -14,13 +14,14 @@ format::Verify verify_option(CSLConstList options) {
   return CPLTestBool(value) ? format::Verify::blocks : format::Verify::none;
 }
 
-format::Mapping mapping_option(CSLConstList options) {
-  const char* value = CSLFetchNameValueDef(options, "MMAP", "AUTO");
+}  // namespace
+
+format::Mapping mapping_option(CSLConstList options, format::Mapping otherwise) {
+  const char* value = CSLFetchNameValue(options, "MMAP");
+  if (value == nullptr) return otherwise;
   if (EQUAL(value, "AUTO")) return format::Mapping::automatic;
   return CPLTestBool(value) ? format::Mapping::always : format::Mapping::never;
 }
-
-}  // namespace
 
 SptDataset::SptDataset(std::string path, std::shared_ptr<format::Storage> storage, bool update)
     : path_(std::move(path)), location_(anchored(path_)), storage_(std::move(storage)) {
@@ -34,10 +35,10 @@ SptDataset::~SptDataset() {
 }
 
 std::unique_ptr<SptDataset> SptDataset::open(const std::string& path, bool update,
-                                             CSLConstList options) {
+                                             CSLConstList options, format::Mapping mapping) {
   // Read-only until it is whole, so that a failure here saves nothing on the way out.
   std::unique_ptr<SptDataset> dataset(
-      new SptDataset(path, storage_for(path, mapping_option(options)), false));
+      new SptDataset(path, storage_for(path, mapping_option(options, mapping)), false));
   const format::Verify verify = verify_option(options);
   dataset->verify_ = std::min(verify, format::Verify::blocks);
   dataset->reader_ = std::make_shared<format::Reader>(

@@ -13,7 +13,8 @@ class SptDataset final : public DatasetBase {
  public:
   /// These throw.
   static std::unique_ptr<SptDataset> open(const std::string& path, bool update,
-                                          CSLConstList options);
+                                          CSLConstList options,
+                                          format::Mapping mapping = format::Mapping::automatic);
   static std::unique_ptr<SptDataset> create(const std::string& path);
   ~SptDataset() override;
 

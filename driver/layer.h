@@ -45,7 +45,7 @@ class SptLayer final : public LayerBase {
  private:
   /// The rows of one block that pass the filters, and how many of them have been handed out.
   struct Selection {
-    std::shared_ptr<LazyBlock> block;
+    std::shared_ptr<format::LazyBlock> block;
     std::vector<std::uint32_t> rows;
     std::size_t used = 0;
   };
@@ -64,7 +64,7 @@ class SptLayer final : public LayerBase {
   bool meets_spatial_filter(const format::Geometries& geometries, std::size_t row);
   /// Makes sure that `selection_` has an unused row. Returns false at the end of the layer.
   bool fill_selection();
-  OGRFeature* make_feature(const std::shared_ptr<LazyBlock>& block, std::uint32_t row);
+  OGRFeature* make_feature(const std::shared_ptr<format::LazyBlock>& block, std::uint32_t row);
 
   SptDataset& dataset_;
   std::size_t index_;

@@ -99,7 +99,7 @@ bool SptLayer::select_next(std::uint64_t& position, Selection& out) {
   out = {};
   copier_.reset();
   if (!first.block) return false;
-  LazyBlock& block = *first.block;
+  format::LazyBlock& block = *first.block;
   const std::uint32_t count = block.entry().feature_count;
   std::vector<std::uint8_t> passes(count, 1);
   if (m_poAttrQuery != nullptr) {
@@ -126,7 +126,8 @@ bool SptLayer::fill_selection() {
   return true;
 }
 
-OGRFeature* SptLayer::make_feature(const std::shared_ptr<LazyBlock>& block, std::uint32_t row) {
+OGRFeature* SptLayer::make_feature(const std::shared_ptr<format::LazyBlock>& block,
+                                   std::uint32_t row) {
   if (!copier_ || !copier_->reads(*block)) copier_.emplace(block, *definition_);
   auto feature = std::make_unique<OGRFeature>(definition_.get());
   feature->SetFID(block->ids().words[row]);

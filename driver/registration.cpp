@@ -94,12 +94,22 @@ SptDataset* as_own(GDALDataset& dataset) {
   return &typeid(dataset) == &typeid(SptDataset) ? static_cast<SptDataset*>(&dataset) : nullptr;
 }
 
-std::unique_ptr<GDALDataset> open_past_other_copy(const std::string& path, CSLConstList options) {
+std::unique_ptr<GDALDataset> open_directly(const std::string& path, CSLConstList options,
+                                           format::Mapping mapping) {
   const GDALDriver* registered = GetGDALDriverManager()->GetDriverByName(kDriverName);
-  if (registered == nullptr || registered->pfnOpen == open) return nullptr;
+  const bool needs_mapping =
+      mapping != format::Mapping::automatic && format::has_spt_extension(path);
+  if (registered == nullptr || (registered->pfnOpen == open && !needs_mapping)) return nullptr;
   GDALOpenInfo info(path.c_str(), GDAL_OF_VECTOR);
   const std::string spt_path = spt_path_of(info);
-  return spt_path.empty() ? nullptr : SptDataset::open(spt_path, false, options);
+  if (spt_path.empty()) return nullptr;
+  // GDAL would check the options against the list above, but does not export that function.
+  for (int i = 0; i < CSLCount(options); ++i) {
+    if (!STARTS_WITH_CI(options[i], "VERIFY=") && !STARTS_WITH_CI(options[i], "MMAP=") &&
+        options[i][0] != '@')
+      warn("driver SPT does not support open option ", options[i]);
+  }
+  return SptDataset::open(spt_path, false, options, mapping);
 }
 
 void register_driver() {

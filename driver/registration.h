@@ -2,8 +2,7 @@
 
 #include <cpl_port.h>
 
-#include <memory>
-#include <string>
+#include "core/format/storage.h"
 
 class GDALDataset;
 
@@ -24,8 +23,12 @@ void register_driver();
 /// Null unless this copy made the data set.
 SptDataset* as_own(GDALDataset& dataset);
 
-/// Opens a triple to read with this copy. Null if `path` is no triple, or if GDAL would use this
-/// copy anyway. Throws if the triple cannot be opened.
-std::unique_ptr<GDALDataset> open_past_other_copy(const std::string& path, CSLConstList options);
+/// Opens a triple to read with this copy, and with `mapping` unless the options have their own.
+/// Null if `path` is no triple, or if GDAL would do the same. Throws if it cannot be opened.
+std::unique_ptr<GDALDataset> open_directly(const std::string& path, CSLConstList options,
+                                           format::Mapping mapping);
+
+/// What the open option MMAP asks for.
+format::Mapping mapping_option(CSLConstList options, format::Mapping otherwise);
 
 }  // namespace spt::driver

@@ -4,7 +4,7 @@
 
 namespace spt::driver {
 
-RowCopier::RowCopier(std::shared_ptr<LazyBlock> block, const OGRFeatureDefn& definition)
+RowCopier::RowCopier(std::shared_ptr<format::LazyBlock> block, const OGRFeatureDefn& definition)
     : block_(std::move(block)) {
   for (int field = 0; field < definition.GetFieldCount(); ++field) {
     OGRField& blank = blank_.emplace_back();

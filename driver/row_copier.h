@@ -9,9 +9,9 @@ namespace spt::driver {
 class RowCopier {
  public:
   /// Decodes the columns that `definition` does not ignore.
-  RowCopier(std::shared_ptr<LazyBlock> block, const OGRFeatureDefn& definition);
+  RowCopier(std::shared_ptr<format::LazyBlock> block, const OGRFeatureDefn& definition);
 
-  bool reads(const LazyBlock& block) const { return block_.get() == &block; }
+  bool reads(const format::LazyBlock& block) const { return block_.get() == &block; }
 
   /// The feature's fields must all be unset.
   void copy(std::size_t row, OGRFeature& feature) const;
@@ -22,7 +22,7 @@ class RowCopier {
     const format::Column* column;
   };
 
-  std::shared_ptr<LazyBlock> block_;
+  std::shared_ptr<format::LazyBlock> block_;
   /// Where each feature starts from: null for text and for columns that are not stored, else unset.
   std::vector<OGRField> blank_;
   std::vector<Source> texts_;

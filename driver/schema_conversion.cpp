@@ -10,7 +10,8 @@ format::Crs to_crs(const OGRSpatialReference* crs) {
   char* text = nullptr;
   const OGRErr status = crs->exportToWkt(&text, options);
   const std::unique_ptr<char, decltype(&VSIFree)> owner(text, VSIFree);
-  if (status != OGRERR_NONE) throw Error("A CRS cannot be written as WKT: ", CPLGetLastErrorMsg());
+  if (status != OGRERR_NONE)
+    throw UnnamedError("A CRS cannot be written as WKT: ", CPLGetLastErrorMsg());
   return {text, crs->GetDataAxisToSRSAxisMapping(), crs->GetCoordinateEpoch()};
 }
 
@@ -19,7 +20,7 @@ CrsPtr to_ogr_crs(const format::Crs& crs) {
   CrsPtr out(new OGRSpatialReference());
   out->SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
   if (out->importFromWkt(crs.wkt.c_str()) != OGRERR_NONE) {
-    throw Error("its CRS is not WKT that this PROJ understands: ", crs.wkt.substr(0, 60));
+    throw UnnamedError("its CRS is not WKT that this PROJ understands: ", crs.wkt.substr(0, 60));
   }
   if (crs.axis_mapping.size() >= 2 && out->GetDataAxisToSRSAxisMapping() != crs.axis_mapping) {
     out->SetDataAxisToSRSAxisMapping(crs.axis_mapping);

@@ -119,13 +119,14 @@ std::shared_ptr<format::Storage> storage_for(const std::string& path, format::Ma
   return format::local_storage(mapping);
 }
 
-std::shared_ptr<format::Storage> scratch_storage_near(const std::string& output) {
+std::shared_ptr<format::Storage> scratch_storage_near(const std::string& output,
+                                                      std::size_t memory_bytes) {
   std::string folder =
       CPLGetConfigOption("CPL_TMPDIR", output.empty() ? "" : format::folder_of(output).c_str());
   if (is_virtual_path(folder) || access(folder.c_str(), W_OK) != 0) {
     folder = CPLGetConfigOption("TMPDIR", "/tmp");
   }
-  return format::scratch_storage(folder);
+  return format::scratch_storage(folder, memory_bytes);
 }
 
 }  // namespace spt::driver

@@ -6,7 +6,7 @@ function(spt_add_test_program name)
 endfunction()
 
 spt_add_test_program(spt_project_points tools/project_points.cpp)
-target_link_libraries(spt_project_points PRIVATE spt_apps spt_cuda)
+target_link_libraries(spt_project_points PRIVATE spt_tool spt_project_cuda)
 
 # It lies beside the programs, because the tests find it on PATH. A preloaded library cannot be
 # sanitized unless every program that loads it is.
@@ -25,6 +25,10 @@ set_target_properties(spt_old_cuda_driver PROPERTIES
 if(SPT_INSTALL_TESTS)
   install(TARGETS spt_old_cuda_driver LIBRARY DESTINATION bin/old_cuda_driver)
 endif()
+
+# The paper's solvers serve only the tests and a benchmark.
+add_library(spt_conduction STATIC ../bench/fill/conduction.cpp)
+target_link_libraries(spt_conduction PUBLIC spt_fill)
 
 find_package(GTest CONFIG QUIET)
 if(NOT GTest_FOUND)
@@ -54,5 +58,5 @@ target_sources(spt_format_tests PRIVATE format/memory_storage.cpp format/samples
 spt_add_tests(project spt_project)
 spt_add_tests(burn spt_burn)
 spt_add_tests(change spt_change)
-spt_add_tests(fill spt_fill)
+spt_add_tests(fill spt_conduction)
 spt_add_tests(api gdal_spt Threads::Threads)

@@ -10,7 +10,7 @@
 #include "lib/api/gdal_spt.h"
 #include "lib/gdal/guard.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 constexpr const char* kName = "gpu-burn";
@@ -144,7 +144,7 @@ class GpuBurn final : public GDALAlgorithm {
   }
 
   bool RunImpl(GDALProgressFunc progress, void* progress_data) override {
-    return driver::guarded(false, [&] { return burn(progress, progress_data); });
+    return guarded(false, [&] { return burn(progress, progress_data); });
   }
 
   bool burn(GDALProgressFunc progress, void* progress_data) {
@@ -195,13 +195,13 @@ class GpuBurn final : public GDALAlgorithm {
 };
 
 }  // namespace
-}  // namespace spt::apps
+}  // namespace spt
 
 // NOLINTNEXTLINE(readability-identifier-naming): GDAL derives this name from the file's.
 extern "C" SPT_API void GDALRegister_GPUBurn() {
   if (GDAL_CHECK_VERSION("The gpu-burn plugin") == 0) return;
-  const std::vector<std::string> path = {"vector", spt::apps::kName};
+  const std::vector<std::string> path = {"vector", spt::kName};
   GDALGlobalAlgorithmRegistry& registry = GDALGlobalAlgorithmRegistry::GetSingleton();
   if (!registry.HasDeclaredSubAlgorithm(path))
-    registry.DeclareAlgorithm(path, [] { return std::make_unique<spt::apps::GpuBurn>(); });
+    registry.DeclareAlgorithm(path, [] { return std::make_unique<spt::GpuBurn>(); });
 }

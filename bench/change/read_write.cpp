@@ -10,10 +10,10 @@
 #include "core/common/error.h"
 #include "core/common/parallel.h"
 #include "core/common/stopwatch.h"
+#include "lib/raster/input.h"
 #include "lib/raster/output.h"
-#include "lib/vector/input.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 using Cells = std::vector<std::uint8_t>;
@@ -85,10 +85,10 @@ void run(const std::vector<std::string>& arguments) {
 }
 
 }  // namespace
-}  // namespace spt::apps
+}  // namespace spt
 
 int main(int argc, char** argv) {
-  spt::apps::run_tool({"spt_bench_read_write",
-                       "Give BEFORE AFTER RESULT.tif OUTPUT.tif OPTION...\n", "", spt::apps::run},
-                      argc, argv);
+  spt::run_tool(
+      {"spt_bench_read_write", "Give BEFORE AFTER RESULT.tif OUTPUT.tif OPTION...\n", "", spt::run},
+      argc, argv);
 }

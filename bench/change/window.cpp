@@ -11,7 +11,7 @@
 #include "core/common/stopwatch.h"
 #include "lib/change/stream.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 constexpr int kP = 256;
@@ -48,10 +48,10 @@ void run(const std::vector<std::string>& arguments) {
 }
 
 }  // namespace
-}  // namespace spt::apps
+}  // namespace spt
 
 int main(int argc, char** argv) {
-  spt::apps::run_tool({"spt_bench_window", "Give SECONDS SAMPLES_PER_CALL update|solve [flags]\n",
-                       "", spt::apps::run},
-                      argc, argv);
+  spt::run_tool(
+      {"spt_bench_window", "Give SECONDS SAMPLES_PER_CALL update|solve [flags]\n", "", spt::run},
+      argc, argv);
 }

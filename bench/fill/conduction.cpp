@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/common/error.h"
+#include "core/fill/cpu_machine.h"
 
 namespace spt::fill {
 namespace {
@@ -14,7 +15,8 @@ constexpr double kTopTemperature = 100;
 constexpr int kBatch = 128;
 
 template <int Dimensions, bool Elements>
-void iterate(Machine& machine, const Conduction& problem, double*& field, double*& spare) {
+void iterate(ConductionMachine& machine, const Conduction& problem, double*& field,
+             double*& spare) {
   using Pass = Conduct<Dimensions, Elements>;
   if (problem.iteration == Iteration::jacobi) {
     machine.run(Pass{problem.nodes, kAllColours, field, spare});
@@ -33,7 +35,7 @@ auto* iteration_of(const Conduction& problem) {
 
 }  // namespace
 
-Temperatures solve_conduction(Machine& machine, const Conduction& problem) {
+Temperatures solve_conduction(ConductionMachine& machine, const Conduction& problem) {
   if (problem.dimensions < 2 || problem.dimensions > 3 || problem.nodes < 3 ||
       !(problem.threshold > 0))
     throw UsageError("Conduction needs 2 or 3 dimensions, 3 nodes a side and a threshold above 0");
@@ -75,6 +77,11 @@ Temperatures solve_conduction(Machine& machine, const Conduction& problem) {
   while (!settles_in(1)) continue;
   machine.download(result.nodes.data(), field, bytes);
   return result;
+}
+
+Temperatures solve_conduction_on_cpu(const Conduction& problem, unsigned threads) {
+  CpuMachine<ConductionStep> machine(threads);
+  return solve_conduction(machine, problem);
 }
 
 }  // namespace spt::fill

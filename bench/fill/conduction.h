@@ -3,9 +3,9 @@
 // 100 and whose other sides are at 0.
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
+#include "bench/fill/conduction_step.h"
 #include "core/fill/machine.h"
 
 namespace spt::fill {
@@ -27,6 +27,13 @@ struct Temperatures {
   std::int64_t iterations = 0;
 };
 
-Temperatures solve_conduction(Machine& machine, const Conduction& problem);
+using ConductionStep = std::variant<Combine, Compare, Fold, Conduct<2, false>, Conduct<2, true>,
+                                    Conduct<3, false>, Conduct<3, true>>;
+using ConductionMachine = MachineFor<ConductionStep>;
+
+Temperatures solve_conduction(ConductionMachine& machine, const Conduction& problem);
+Temperatures solve_conduction_on_cpu(const Conduction& problem, unsigned threads);
+/// Exists only in a build with CUDA.
+Temperatures solve_conduction_on_gpu(const Conduction& problem);
 
 }  // namespace spt::fill

@@ -8,6 +8,7 @@
 
 #include "bench/fill/conduction.h"
 #include "core/common/error.h"
+#include "core/common/json.h"
 #include "core/common/parallel.h"
 #include "core/common/stopwatch.h"
 #include "core/fill/multigrid.h"
@@ -16,19 +17,26 @@
 namespace spt::fill {
 namespace {
 
-void time_conduction(Machine& machine, int dimensions, int nodes) {
+Temperatures conduct([[maybe_unused]] bool on_gpu, const Conduction& problem) {
+#ifdef SPT_HAVE_CUDA
+  if (on_gpu) return solve_conduction_on_gpu(problem);
+#endif
+  return solve_conduction_on_cpu(problem, available_cores());
+}
+
+void time_conduction(bool on_gpu, int dimensions, int nodes) {
   for (const Discretisation scheme : {Discretisation::differences, Discretisation::elements}) {
     for (const Iteration iteration : {Iteration::jacobi, Iteration::coloured_gauss_seidel}) {
       const Stopwatch watch;
-      const Temperatures result = solve_conduction(machine, {dimensions, nodes, scheme, iteration});
+      const Temperatures result = conduct(on_gpu, {dimensions, nodes, scheme, iteration});
       const double seconds = watch.seconds();
       const std::string_view bytes(reinterpret_cast<const char*>(result.nodes.data()),
                                    result.nodes.size() * sizeof(double));
-      std::puts(cat(R"({"solver": ")", scheme == Discretisation::elements ? "FEM " : "FDM ",
-                    iteration == Iteration::jacobi ? "Jacobi" : "CGS", R"(", "iterations": )",
-                    result.iterations, R"(, "seconds": )", seconds, R"(, "hash": ")",
-                    std::hash<std::string_view>()(bytes), "\"}")
-                    .c_str());
+      JsonObject json;
+      json.add("solver", cat(scheme == Discretisation::elements ? "FEM " : "FDM ",
+                             iteration == Iteration::jacobi ? "Jacobi" : "CGS"));
+      json.add("iterations", result.iterations).add("seconds", seconds);
+      std::puts(json.add("hash", cat(std::hash<std::string_view>()(bytes))).line().c_str());
     }
   }
 }
@@ -76,9 +84,9 @@ void time_smoother(Machine& machine, int side) {
     machine.run(Compare{level.size, Comparison::product, v.direction, v.solution,
                         reinterpret_cast<Totals*>(v.comparison_space)});
   });
-  std::puts(cat(R"({"sweep_ms": )", sweep_bytes / smoother / 1e6, R"(, "smoother_gb_s": )",
-                smoother, R"(, "triad_gb_s": )", triad, R"(, "dot_product_gb_s": )", reading, '}')
-                .c_str());
+  JsonObject json;
+  json.add("sweep_ms", sweep_bytes / smoother / 1e6).add("smoother_gb_s", smoother);
+  std::puts(json.add("triad_gb_s", triad).add("dot_product_gb_s", reading).line().c_str());
 }
 
 void run_benchmark(const std::vector<std::string>& words) {
@@ -87,7 +95,7 @@ void run_benchmark(const std::vector<std::string>& words) {
     throw UsageError("Usage: spt_bench_fill cpu|gpu conduction DIMENSIONS NODES | smoother SIDE");
   const auto machine =
       words[0] == "gpu" ? cuda::make_fill_machine() : make_cpu_machine(available_cores());
-  if (conducts) return time_conduction(*machine, std::stoi(words[2]), std::stoi(words[3]));
+  if (conducts) return time_conduction(words[0] == "gpu", std::stoi(words[2]), std::stoi(words[3]));
   time_smoother(*machine, std::stoi(words[2]));
 }
 

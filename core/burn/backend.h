@@ -17,7 +17,7 @@ struct BlockToDraw {
   std::span<const std::uint64_t> start_bits;
   /// Empty for a plain block: lines only, all drawn by the centre rule on a one-band cover canvas.
   PartTable parts;
-  std::span<const double> z;  ///< For each point, if values come from Z.
+  std::span<const double> z;  ///< Empty unless values come from Z.
   bool has_rings = false;
   /// A block that touches several tiles is drawn once for each, and counted for the first.
   bool count_failures = false;
@@ -35,7 +35,7 @@ struct LaneReport {
   }
 };
 
-/// One thread's way into a backend.
+/// One host thread's way into a backend: its buffers, and on a GPU its stream.
 class Lane {
  public:
   Lane() = default;
@@ -60,15 +60,14 @@ class Lane {
 
 /// Sizes that decide speed and memory, never pixels. Tests make them tiny.
 struct Tuning {
-  std::size_t section_bytes = std::size_t{4} << 20;  ///< Of the .pnt, taken at once by one thread.
-  std::size_t marks = std::size_t{1} << 21;       ///< Held by one lane before it halves its window.
-  std::size_t ring_bytes = std::size_t{2} << 20;  ///< Of each of a GPU lane's two pinned buffers.
-  std::size_t batch_bytes = std::size_t{8} << 20;  ///< Sent to the GPU for one launch.
-  /// Zero draws each segment in one GPU thread.
-  std::size_t queue_segments = std::size_t{1} << 15;
-  std::size_t preview_bytes = std::size_t{128} << 20;  ///< Kept from the wait for the GPU.
-  unsigned preview_threads = 8;  ///< More would slow the thread that starts CUDA.
-  bool map_sections = true;      ///< Otherwise blocks are read, one at a time.
+  std::size_t section_bytes = 4 << 20;    ///< The most of a .pnt that a thread takes at once.
+  std::size_t marks = 1 << 21;            ///< A lane with more marks than this halves its window.
+  std::size_t staging_bytes = 2 << 20;    ///< The size of each of a GPU lane's two pinned buffers.
+  std::size_t batch_bytes = 8 << 20;      ///< A GPU lane launches when it has sent this much.
+  std::size_t queue_segments = 1 << 15;   ///< With 0, one GPU thread draws even a long segment.
+  std::size_t preview_bytes = 128 << 20;  ///< The memory for blocks checked while CUDA starts.
+  unsigned preview_threads = 8;           ///< More would slow the thread that starts CUDA.
+  bool map_sections = true;               ///< Otherwise blocks are read, one at a time.
   bool time_kernels = false;
 };
 

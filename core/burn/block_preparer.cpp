@@ -11,10 +11,11 @@ std::uint64_t one_for(const Canvas& canvas) {
   return canvas.layout.integer_values ? 1 : bits_as<std::uint64_t>(1.0);
 }
 
-// And all of one kind and one type. The directory says so, without a chunk being read.
+// Whether each feature is one part, and all have the same kind of part and type of geometry. The
+// directory shows that, so no chunk is read.
 bool has_one_part_a_feature(const format::BlockEntry& entry) {
-  const auto is_constant = [&](format::Role role) {
-    return entry.chunk(role).codec == format::Codec::constant;
+  const auto is_constant = [&](format::Role drawn_as) {
+    return entry.chunk(drawn_as).codec == format::Codec::constant;
   };
   const auto type =
       static_cast<format::GeometryType>(entry.chunk(format::Role::geometry_types).minimum);
@@ -25,52 +26,34 @@ bool has_one_part_a_feature(const format::BlockEntry& entry) {
 
 }  // namespace
 
-BlockPreparer::BlockPreparer(const LayerJob& job) : job_(job), untransformed_(job.drawing) {
-  untransformed_.pipeline = {};
-  if (job.make_styler) styler_ = job.make_styler();
+BlockPreparer::BlockPreparer(const source::PlacedLayer& layer, const Drawing& drawing)
+    : layer_(layer), drawing_(drawing), untransformed_(drawing), placer_(layer) {
+  drawing_.pipeline = layer.to_map.pipeline;
+  if (layer.make_selector) selector_ = layer.make_selector();
 }
 
 bool BlockPreparer::is_plain(const Canvas& canvas) const {
-  constexpr unsigned kLines = 1U << static_cast<unsigned>(PartKind::line);
-  constexpr unsigned kPoints = 1U << static_cast<unsigned>(PartKind::point);
-  const unsigned others = job_.stored().part_kinds & (job_.outlines ? kPoints : ~kLines);
-  return others == 0 && canvas.layout.merge == Merge::cover &&
-         job_.drawing.rule == LineRule::centre && !styler_;
+  constexpr unsigned kLines = bit_of(PartKind::line);
+  constexpr unsigned kPoints = bit_of(PartKind::point);
+  const unsigned others =
+      layer_.blocks.layer().part_kinds & (drawing_.outlines ? kPoints : ~kLines);
+  return others == 0 && canvas.layout.merge == Merge::cover && drawing_.rule == LineRule::centre &&
+         !selector_;
 }
 
-void BlockPreparer::transform_on_host() {
-  if (!transformer_) transformer_ = job_.make_transformer();
-  std::vector<Point>& points = geometries_.points;
-  format::Strip strip;
-  for (std::size_t first = 0; first < points.size(); first += format::kStripPoints) {
-    const std::size_t count = std::min<std::size_t>(format::kStripPoints, points.size() - first);
-    for (std::size_t i = 0; i < count; ++i)
-      std::tie(strip.x[i], strip.y[i]) = std::pair(points[first + i].x, points[first + i].y);
-    transformer_(strip.x, strip.y, count);
-    for (std::size_t i = 0; i < count; ++i) points[first + i] = {strip.x[i], strip.y[i]};
-  }
+// A device can neither run PROJ nor cut geometries at the antimeridian.
+bool BlockPreparer::needs_host(const source::IndexedBlock& indexed) const {
+  return indexed.at_dateline || layer_.to_map.kind == project::Transformation::Kind::proj;
 }
 
-void BlockPreparer::handle_seam(PreparedBlock& out) {
-  const Seam& seam = job_.seam.value();
-  if (seam.wrap) {
-    geometries_ = wrapped(geometries_, seam.span);
-  } else {
-    out.jumps = count_jumps(geometries_, seam.span);
-  }
-}
-
-void BlockPreparer::rework_on_host(const IndexedBlock& indexed, PreparedBlock& out) {
+void BlockPreparer::place_on_host(const source::IndexedBlock& indexed, PreparedBlock& out) {
   geometries_.points.resize(indexed.entry->point_count);
   format::decode_points(out.block.points, geometries_.points.data());
-  const bool seam_after = indexed.at_seam && job_.seam.value().after_transform;
-  if (indexed.at_seam && !seam_after) handle_seam(out);
-  if (job_.make_foreign_transformer || seam_after) {
-    transform_on_host();
-    out.drawing = &untransformed_;
-  }
-  if (seam_after) handle_seam(out);
-  if (out.drawing != &job_.drawing || job_.seam.value().wrap)
+  const auto [projected, jumps] = placer_.place(
+      geometries_, indexed.at_dateline, source::Placer::Projecting::only_if_a_device_cannot);
+  out.jumps = jumps;
+  if (projected) out.drawing = &untransformed_;
+  if (projected || layer_.dateline.value().wrap)
     out.block.points = format::PointView::of_points(geometries_.points);
 }
 
@@ -96,27 +79,26 @@ std::pair<std::uint32_t, std::uint32_t> BlockPreparer::mark_starts() {
   return {empty, single};
 }
 
-Preview BlockPreparer::preview(const IndexedBlock& indexed, const std::uint8_t* bytes,
+Preview BlockPreparer::preview(const source::IndexedBlock& indexed, const std::uint8_t* bytes,
                                const Canvas& canvas) {
-  Preview out = {job_.reader->check_points(*indexed.entry, bytes), {}};
-  if (!is_plain(canvas) || indexed.at_seam || job_.make_foreign_transformer) return out;
-  job_.reader->read_structure(*indexed.entry, format::Records::skip, geometries_);
+  Preview out = {layer_.blocks.chunks().check_points(*indexed.entry, bytes), {}};
+  if (!is_plain(canvas) || needs_host(indexed)) return out;
+  layer_.blocks.chunks().read_structure(*indexed.entry, format::Records::skip, geometries_);
   out.short_lines = mark_starts().second;
   out.start_bits = start_bits_;
   return out;
 }
 
-PreparedBlock BlockPreparer::prepare(const IndexedBlock& indexed, const std::uint8_t* bytes,
+PreparedBlock BlockPreparer::prepare(const source::IndexedBlock& indexed, const std::uint8_t* bytes,
                                      const Canvas& canvas, const Preview* preview) {
   const format::BlockEntry& entry = *indexed.entry;
-  const format::Reader& reader = *job_.reader;
+  const format::Reader& reader = layer_.blocks.chunks();
   PreparedBlock out;
-  if (styler_) {
-    styler_(entry, styles_);
-    if (std::ranges::count(styles_.bands, FeatureStyles::kSkipped) == entry.feature_count)
-      return out;
+  if (selector_) {
+    selector_(entry, selection_);
+    if (std::ranges::count(selection_.bands, source::kNoBand) == entry.feature_count) return out;
   }
-  out.drawing = &job_.drawing;
+  out.drawing = &drawing_;
   out.block.points = preview != nullptr ? preview->points : reader.check_points(entry, bytes);
   out.block.points.bytes = {bytes, out.block.points.bytes.size()};
   if (preview != nullptr && !preview->start_bits.empty()) {
@@ -127,12 +109,12 @@ PreparedBlock BlockPreparer::prepare(const IndexedBlock& indexed, const std::uin
   }
 
   const bool plain = is_plain(canvas);
-  const bool by_parts = (plain || has_one_part_a_feature(entry)) && !indexed.at_seam;
+  const bool by_parts = (plain || has_one_part_a_feature(entry)) && !indexed.at_dateline;
   reader.read_structure(entry, by_parts ? format::Records::skip : format::Records::read,
                         geometries_);
   geometries_.z.clear();
-  if (job_.drawing.values_from_z) reader.read_ordinate(entry, format::Role::z, geometries_.z);
-  if (job_.make_foreign_transformer || indexed.at_seam) rework_on_host(indexed, out);
+  if (drawing_.values_from_z) reader.read_ordinate(entry, format::Role::z, geometries_.z);
+  if (needs_host(indexed)) place_on_host(indexed, out);
   if (out.block.points.count == 0) return {};
   const auto [empty_parts, single_points] = mark_starts();
   out.block.start_bits = start_bits_;
@@ -156,27 +138,27 @@ void BlockPreparer::describe_uniform_parts(std::uint64_t first_rank, const Canva
   PartTable& table = out.block.parts;
   table.count = static_cast<std::uint32_t>(geometries_.part_kinds.size());
   table.starts = geometries_.point_starts.data();
-  table.values = styles_.values.empty() ? nullptr : styles_.values.data();
-  table.bands = styles_.bands.empty() ? nullptr : styles_.bands.data();
+  table.values = selection_.values.empty() ? nullptr : selection_.values.data();
+  table.bands = selection_.bands.empty() ? nullptr : selection_.bands.data();
   table.value = one_for(canvas);
   table.first_rank = first_rank;
-  table.role = role_of(geometries_.part_kinds[0], false);
-  out.block.has_rings = table.role == Role::ring;
+  table.drawn_as = drawn_as(geometries_.part_kinds[0], false);
+  out.block.has_rings = table.drawn_as == DrawnAs::ring;
   std::uint32_t skipped = 0;
-  for (std::size_t part = 0; part < styles_.bands.size(); ++part) {
+  for (std::size_t part = 0; part < selection_.bands.size(); ++part) {
     const std::uint32_t size = table.starts[part + 1] - table.starts[part];
-    skipped += styles_.bands[part] == kNoBand ? size : 0;
+    skipped += selection_.bands[part] == source::kNoBand ? size : 0;
   }
-  out.selected_points = table.role == Role::skipped ? 0 : out.block.points.count - skipped;
+  out.selected_points = table.drawn_as == DrawnAs::skipped ? 0 : out.block.points.count - skipped;
 }
 
-Role BlockPreparer::role_of(PartKind kind, bool filled_collection) const {
-  const bool measuring = job_.drawing.rule == LineRule::length;
+DrawnAs BlockPreparer::drawn_as(PartKind kind, bool filled_collection) const {
+  const bool measuring = drawing_.rule == LineRule::length;
   if (kind == PartKind::point || kind == PartKind::line) {
-    if (filled_collection) return Role::line_as_ring;
-    return kind == PartKind::line ? Role::line : measuring ? Role::skipped : Role::point;
+    if (filled_collection) return DrawnAs::line_as_ring;
+    return kind == PartKind::line ? DrawnAs::line : measuring ? DrawnAs::skipped : DrawnAs::point;
   }
-  return job_.outlines || measuring ? Role::line : Role::ring;
+  return drawing_.outlines || measuring ? DrawnAs::line : DrawnAs::ring;
 }
 
 void BlockPreparer::list_parts(std::uint64_t first_rank, const Canvas& canvas, PreparedBlock& out) {
@@ -186,10 +168,10 @@ void BlockPreparer::list_parts(std::uint64_t first_rank, const Canvas& canvas, P
   parts_.resize(g.part_kinds.size());
   std::uint32_t count = 0;
   for (std::size_t feature = 0; feature < g.size(); ++feature) {
-    const std::uint16_t band = styles_.bands.empty() ? 0 : styles_.bands[feature];
-    const std::uint64_t value = styles_.values.empty() ? one : styles_.values[feature];
+    const std::uint16_t band = selection_.bands.empty() ? 0 : selection_.bands[feature];
+    const std::uint64_t value = selection_.values.empty() ? one : selection_.values[feature];
     const bool collection = format::shape_of(g.types[feature]) == format::Shape::collection;
-    const bool filled_collection = collection && job_.drawing.gdal_add;
+    const bool filled_collection = collection && drawing_.gdal_add;
     // In a sum a feature's polygons are filled as one, so that a pixel on two of them adds once.
     // Those of a collection may overlap, and would cancel.
     const bool pooled = summing && (!collection || filled_collection);
@@ -200,21 +182,20 @@ void BlockPreparer::list_parts(std::uint64_t first_rank, const Canvas& canvas, P
       const std::uint32_t start = g.point_starts[part];
       const std::uint32_t size = g.point_starts[part + 1] - start;
       if (size == 0) continue;
-      const Role role = band == FeatureStyles::kSkipped
-                            ? Role::skipped
-                            : role_of(g.part_kinds[part], filled_collection);
-      Part& listed = parts_[count] = {value, first_rank + start, start, size, count, band, role};
+      const DrawnAs as = band == source::kNoBand ? DrawnAs::skipped
+                                                 : drawn_as(g.part_kinds[part], filled_collection);
+      Part& listed = parts_[count] = {value, first_rank + start, start, size, count, band, as};
       if (count > first) {
         const Part& previous = parts_[count - 1];
         const bool joins = listed.is_ring() ? previous.is_ring() && (pooled || !new_polygon)
-                                            : role == Role::line && previous.role == role;
+                                            : as == DrawnAs::line && previous.drawn_as == as;
         if (joins) listed.unit = previous.unit;
       }
       new_polygon = false;
       ++count;
       out.block.has_rings = out.block.has_rings || listed.is_ring();
-      out.selected_points += role == Role::skipped ? 0 : size;
-      out.short_lines += role == Role::line && size == 1 ? 1 : 0;
+      out.selected_points += as == DrawnAs::skipped ? 0 : size;
+      out.short_lines += as == DrawnAs::line && size == 1 ? 1 : 0;
     }
   }
   out.block.parts = {count, parts_.data()};

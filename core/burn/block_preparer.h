@@ -11,43 +11,45 @@ struct PreparedBlock {
   const Drawing* drawing = nullptr;  ///< Null if nothing of the block is drawn.
   BlockToDraw block;
   std::uint64_t selected_points = 0;
-  std::uint64_t short_lines = 0;  ///< Of one point, which burn nothing.
+  std::uint64_t short_lines = 0;  ///< Lines of one point, which burn nothing.
   std::uint64_t jumps = 0;
 };
 
-/// The part of the work on a block that can be done ahead, and kept in little memory.
+/// The work on a block that can be done while CUDA starts, and kept in little memory.
 struct Preview {
-  format::PointView points;               ///< Checked, but no longer mapped.
-  std::vector<std::uint64_t> start_bits;  ///< Of a plain block that the host leaves as it is.
+  format::PointView points;  ///< Checked, but no longer mapped.
+  std::vector<std::uint64_t>
+      start_bits;  ///< Empty unless the block needs nothing more from the host.
   std::uint64_t short_lines = 0;
 };
 
 /// For one thread and one layer. What it returns lasts until the next call.
 class BlockPreparer {
  public:
-  explicit BlockPreparer(const LayerJob& job);
+  BlockPreparer(const source::PlacedLayer& layer, const Drawing& drawing);
 
   /// `bytes` is the block's point chunk.
-  PreparedBlock prepare(const IndexedBlock& indexed, const std::uint8_t* bytes,
+  PreparedBlock prepare(const source::IndexedBlock& indexed, const std::uint8_t* bytes,
                         const Canvas& canvas, const Preview* preview);
-  Preview preview(const IndexedBlock& indexed, const std::uint8_t* bytes, const Canvas& canvas);
+  Preview preview(const source::IndexedBlock& indexed, const std::uint8_t* bytes,
+                  const Canvas& canvas);
 
  private:
   bool is_plain(const Canvas& canvas) const;
-  void transform_on_host();
-  void handle_seam(PreparedBlock& out);
-  void rework_on_host(const IndexedBlock& indexed, PreparedBlock& out);
+  bool needs_host(const source::IndexedBlock& indexed) const;
+  void place_on_host(const source::IndexedBlock& indexed, PreparedBlock& out);
   /// Fills `start_bits_`, and returns how many parts have no points and how many have one.
   std::pair<std::uint32_t, std::uint32_t> mark_starts();
   void describe_uniform_parts(std::uint64_t first_rank, const Canvas& canvas, PreparedBlock& out);
   void list_parts(std::uint64_t first_rank, const Canvas& canvas, PreparedBlock& out);
-  Role role_of(format::PartKind kind, bool filled_collection) const;
+  DrawnAs drawn_as(format::PartKind kind, bool filled_collection) const;
 
-  const LayerJob& job_;
-  Drawing untransformed_;  ///< The job's drawing, for points that are on the map already.
-  Styler styler_;
-  Transformer transformer_;
-  FeatureStyles styles_;
+  const source::PlacedLayer& layer_;
+  Drawing drawing_;        ///< With the layer's pipeline.
+  Drawing untransformed_;  ///< With none, for points that are on the map already.
+  source::Selector selector_;
+  source::Placer placer_;
+  source::Selection selection_;
   format::Geometries geometries_;
   std::vector<std::uint64_t> start_bits_;
   std::vector<Part> parts_;

@@ -22,16 +22,17 @@ void BurnReport::add(const BurnReport& other) {
   lanes.add(other.lanes);
 }
 
-Burner::Burner(std::span<const LayerJob> jobs, const BlockIndex& index, unsigned threads,
-               const Tuning& tuning, GpuOffer gpu)
-    : jobs_(jobs),
+Burner::Burner(std::span<const source::PlacedLayer> layers, const source::BlockIndex& index,
+               const Drawing& drawing, unsigned threads, const Tuning& tuning, GpuOffer gpu)
+    : layers_(layers),
       index_(index),
+      drawing_(drawing),
       tuning_(tuning),
       workers_(threads),
       blocks_(index.blocks().size()),
       cpu_(make_cpu_backend(threads, tuning)),
       gpu_(std::move(gpu)) {
-  for (Worker& worker : workers_) worker.preparers.resize(jobs.size());
+  for (Worker& worker : workers_) worker.preparers.resize(layers.size());
 }
 
 std::string Burner::devices() const {
@@ -49,21 +50,22 @@ double Burner::cpu_seconds_left() const {
          threads;
 }
 
-// Calls visit(number, preparer, point bytes). Its result is the seconds that it did not spend
-// reading.
+// Reads a section, and calls visit(block number, preparer, point bytes) for each block. `visit`
+// returns the seconds that it spent drawing; the rest of the time is reported as reading.
 template <typename Visit>
-void Burner::for_each_block(const Section& section, Worker& worker, Lane& lane, Visit visit) {
+void Burner::for_each_block(const source::Section& section, Worker& worker, Lane& lane,
+                            Visit visit) {
   const Stopwatch watch;
-  const IndexedBlock& first = index_.blocks()[section.front()];
-  const LayerJob& job = jobs_[first.job];
-  std::unique_ptr<BlockPreparer>& preparer = worker.preparers[first.job];
-  if (!preparer) preparer = std::make_unique<BlockPreparer>(job);
+  const source::IndexedBlock& first = index_.blocks()[section.front()];
+  const format::Reader& chunks = layers_[first.layer].blocks.chunks();
+  std::unique_ptr<BlockPreparer>& preparer = worker.preparers[first.layer];
+  if (!preparer) preparer = std::make_unique<BlockPreparer>(layers_[first.layer], drawing_);
   const auto offset_of = [&](std::size_t number) {
     return index_.blocks()[number].entry->chunk(format::Role::points).offset;
   };
   if (tuning_.map_sections) {
-    const format::Section mapped =
-        job.reader->map_points(*first.entry, *index_.blocks()[section.back()].entry);
+    const format::FileRange mapped =
+        chunks.map_points(*first.entry, *index_.blocks()[section.back()].entry);
     for (const std::size_t number : section) {
       worker.report.read_seconds -=
           visit(number, *preparer, &mapped.bytes[offset_of(number) - offset_of(section.front())]);
@@ -75,18 +77,18 @@ void Burner::for_each_block(const Section& section, Worker& worker, Lane& lane, 
       const Stopwatch waiting;
       std::uint8_t* room = lane.room_for_points(size);
       worker.report.read_seconds -= waiting.seconds();
-      job.reader->members().file(format::Member::pnt).read(offset_of(number), {room, size});
+      chunks.members().file(format::Member::pnt).read(offset_of(number), {room, size});
       worker.report.read_seconds -= visit(number, *preparer, room);
     }
   }
   worker.report.read_seconds += watch.seconds();
 }
 
-void Burner::draw_section(const Section& section, const Canvas& canvas, Worker& worker, Lane& lane,
-                          bool on_gpu) {
+void Burner::draw_section(const source::Section& section, const Canvas& canvas, Worker& worker,
+                          Lane& lane, bool on_gpu) {
   for_each_block(section, worker, lane,
                  [&](std::size_t number, BlockPreparer& preparer, const std::uint8_t* bytes) {
-                   const IndexedBlock& block = index_.blocks()[number];
+                   const source::IndexedBlock& block = index_.blocks()[number];
                    const BlockState& state = blocks_[number];
                    PreparedBlock prepared = preparer.prepare(
                        block, bytes, canvas, state.previewed ? &state.preview : nullptr);
@@ -130,13 +132,11 @@ bool Burner::preview_next(Queue& queue, Worker& worker, Lane& lane) {
 // While it starts, a second spent on previews saves more than a second spent drawing, and so they
 // come first.
 void Burner::work(unsigned thread, Queue& queue, const std::atomic<bool>& failed,
-                  const std::function<void(double)>& progress) {
+                  const Progress& progress) {
   Worker& worker = workers_[thread];
   Backend* gpu = nullptr;
   while (!failed && queue.next < queue.sections.size()) {
-    if (thread == 0)
-      progress(static_cast<double>(queue.next) /
-               static_cast<double>(queue.sections.size() + workers_.size()));
+    if (thread == 0) progress(fraction(queue.next.load(), queue.sections.size() + workers_.size()));
     if (gpu == nullptr) gpu = gpu_.join(queue.canvas, cpu_seconds_left());
     if (gpu == nullptr && (gpu_.required() || worker.report.cpu_blocks > 0)) {
       if (gpu_.starting() && thread < tuning_.preview_threads &&
@@ -156,8 +156,8 @@ void Burner::work(unsigned thread, Queue& queue, const std::atomic<bool>& failed
   if (worker.report.gpu_blocks > 0) worker.report.lanes.add(gpu->lane(thread).finish());
 }
 
-PackedFlags Burner::draw_sections(const std::vector<Section>& sections, const Canvas& canvas,
-                                  const std::function<void(double)>& progress) {
+PackedFlags Burner::draw_sections(const std::vector<source::Section>& sections,
+                                  const Canvas& canvas, const Progress& progress) {
   cpu_->begin_tile(canvas);
   for (Worker& worker : workers_) worker.report = {};
   Queue queue = {sections, canvas};
@@ -165,15 +165,15 @@ PackedFlags Burner::draw_sections(const std::vector<Section>& sections, const Ca
       static_cast<unsigned>(std::min(workers_.size(), sections.size())),
       [&](unsigned thread, std::atomic<bool>& failed) { work(thread, queue, failed, progress); });
   const Stopwatch watch;
-  const PackedFlags flags_apart = gpu_.end_tile(std::ranges::all_of(
+  const PackedFlags packed_flags = gpu_.end_tile(std::ranges::all_of(
       workers_, [](const Worker& worker) { return worker.report.cpu_blocks == 0; }));
   report_.transfer_seconds += watch.seconds();
   for (const Worker& worker : workers_) report_.add(worker.report);
-  return flags_apart;
+  return packed_flags;
 }
 
-Drawn Burner::draw(const Canvas& canvas, const std::function<void(double)>& progress) {
-  std::vector<Section> sections = index_.sections(canvas.window, tuning_.section_bytes);
+Drawn Burner::draw(const Canvas& canvas, const Progress& progress) {
+  std::vector<source::Section> sections = index_.sections(canvas.window, tuning_.section_bytes);
   if (sections.empty()) {
     // A GPU that was asked for must exist, even if there is nothing for it to do.
     while (gpu_.required() && gpu_.name().empty() && gpu_.join(canvas, 0) == nullptr)
@@ -181,11 +181,11 @@ Drawn Burner::draw(const Canvas& canvas, const std::function<void(double)>& prog
     gpu_.end_tile(true);
     return {};
   }
-  if (sections.size() < 4 * workers_.size())
-    sections = index_.sections(canvas.window, 0);  // One block each.
-  PackedFlags flags_apart;
+  // With so few sections some threads would idle, so each block becomes one.
+  if (sections.size() < 4 * workers_.size()) sections = index_.sections(canvas.window, 0);
+  PackedFlags packed_flags;
   try {
-    flags_apart = draw_sections(sections, canvas, progress);
+    packed_flags = draw_sections(sections, canvas, progress);
   } catch (const DeviceError& error) {
     if (gpu_.required()) throw;
     gpu_.give_up(error);
@@ -193,29 +193,29 @@ Drawn Burner::draw(const Canvas& canvas, const std::function<void(double)>& prog
     cpu_ = make_cpu_backend(static_cast<unsigned>(workers_.size()), tuning_);
     draw_sections(sections, canvas, progress);
   }
-  for (const Section& section : sections) {
+  for (const source::Section& section : sections) {
     for (const std::size_t block : section) blocks_[block].counted = true;
   }
-  return {flags_apart.empty(), flags_apart};
+  return {packed_flags.empty(), packed_flags};
 }
 
-ValueRange survey_values(std::span<const LayerJob> jobs, const BlockIndex& index,
-                         bool integer_values, unsigned threads) {
+ValueRange survey_values(std::span<const source::PlacedLayer> layers,
+                         const source::BlockIndex& index, bool integer_values, unsigned threads) {
   struct alignas(64) Surveyor {
-    std::size_t job = SIZE_MAX;
-    Styler styler;
-    FeatureStyles styles;
+    std::size_t layer = SIZE_MAX;
+    source::Selector select;
+    source::Selection selection;
     ValueRange range;
   };
   std::vector<Surveyor> surveyors(threads);
   parallel_for(index.blocks().size(), threads, [&](std::size_t number, unsigned thread) {
-    const IndexedBlock& block = index.blocks()[number];
+    const source::IndexedBlock& block = index.blocks()[number];
     Surveyor& surveyor = surveyors[thread];
-    if (std::exchange(surveyor.job, block.job) != block.job)
-      surveyor.styler = jobs[block.job].make_styler();
-    surveyor.styler(*block.entry, surveyor.styles);
+    if (std::exchange(surveyor.layer, block.layer) != block.layer)
+      surveyor.select = layers[block.layer].make_selector();
+    surveyor.select(*block.entry, surveyor.selection);
     ValueRange range;
-    for (const std::uint64_t value : surveyor.styles.values) range.add(value, integer_values);
+    for (const std::uint64_t value : surveyor.selection.values) range.add(value, integer_values);
     surveyor.range.add(range);
   });
   ValueRange all;

@@ -3,11 +3,11 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
 
 #include "core/burn/block_preparer.h"
 #include "core/burn/gpu_slot.h"
 #include "core/burn/pixel_layout.h"
+#include "core/common/progress.h"
 
 namespace spt::burn {
 
@@ -29,24 +29,23 @@ struct BurnReport {
 /// Where the pixels of a tile are.
 struct Drawn {
   bool on_canvas = false;
-  /// Otherwise these, if there are any; they last until the next tile. Turning them into cells a
-  /// patch at a time spares the cores several passes over a large canvas.
-  PackedFlags flags_apart = {};
+  /// If the GPU alone drew a canvas without words, the pixels are here instead, until the next
+  /// tile. Turning them into cells a patch at a time spares the cores several passes over a large
+  /// canvas.
+  PackedFlags packed_flags = {};
 
-  bool anything() const { return on_canvas || !flags_apart.empty(); }
+  bool anything() const { return on_canvas || !packed_flags.empty(); }
 };
 
 class Burner {
  public:
-  /// `jobs` and `index` outlive the burner.
-  Burner(std::span<const LayerJob> jobs, const BlockIndex& index, unsigned threads,
-         const Tuning& tuning, GpuOffer gpu);
+  /// The burner serves the window that `index` is focused on. The first three arguments outlive it.
+  Burner(std::span<const source::PlacedLayer> layers, const source::BlockIndex& index,
+         const Drawing& drawing, unsigned threads, const Tuning& tuning, GpuOffer gpu);
 
   /// Draws on a blank host canvas. If no block can reach it, that costs almost nothing.
-  /// `progress` gets the share that is done, on the calling thread, and may throw to stop the work.
-  Drawn draw(const Canvas& canvas, const std::function<void(double)>& progress);
+  Drawn draw(const Canvas& canvas, const Progress& progress);
 
-  const BlockIndex& index() const { return index_; }
   const BurnReport& report() const { return report_; }
   /// The devices that drew something.
   std::string devices() const;
@@ -55,7 +54,7 @@ class Burner {
 
  private:
   struct alignas(64) Worker {
-    std::vector<std::unique_ptr<BlockPreparer>> preparers;  ///< By job.
+    std::vector<std::unique_ptr<BlockPreparer>> preparers;  ///< By layer.
     BurnReport report;
   };
   struct BlockState {
@@ -64,26 +63,27 @@ class Burner {
     bool counted = false;
   };
   struct Queue {
-    const std::vector<Section>& sections;
+    const std::vector<source::Section>& sections;
     const Canvas& canvas;
     std::atomic<std::size_t> next = 0;
     std::atomic<std::size_t> next_preview = 0;
   };
 
-  PackedFlags draw_sections(const std::vector<Section>& sections, const Canvas& canvas,
-                            const std::function<void(double)>& progress);
+  PackedFlags draw_sections(const std::vector<source::Section>& sections, const Canvas& canvas,
+                            const Progress& progress);
   void work(unsigned thread, Queue& queue, const std::atomic<bool>& failed,
-            const std::function<void(double)>& progress);
+            const Progress& progress);
   template <typename Visit>
-  void for_each_block(const Section& section, Worker& worker, Lane& lane, Visit visit);
-  void draw_section(const Section& section, const Canvas& canvas, Worker& worker, Lane& lane,
-                    bool on_gpu);
+  void for_each_block(const source::Section& section, Worker& worker, Lane& lane, Visit visit);
+  void draw_section(const source::Section& section, const Canvas& canvas, Worker& worker,
+                    Lane& lane, bool on_gpu);
   /// Returns false if there is nothing left to preview.
   bool preview_next(Queue& queue, Worker& worker, Lane& lane);
   double cpu_seconds_left() const;
 
-  std::span<const LayerJob> jobs_;
-  const BlockIndex& index_;
+  std::span<const source::PlacedLayer> layers_;
+  const source::BlockIndex& index_;
+  const Drawing& drawing_;
   Tuning tuning_;
   std::vector<Worker> workers_;
   std::vector<BlockState> blocks_;
@@ -96,8 +96,8 @@ class Burner {
   BurnReport report_;
 };
 
-/// The range of the values that the stylers give the indexed blocks' features.
-ValueRange survey_values(std::span<const LayerJob> jobs, const BlockIndex& index,
-                         bool integer_values, unsigned threads);
+/// The range of the values that the selectors give the indexed blocks' features.
+ValueRange survey_values(std::span<const source::PlacedLayer> layers,
+                         const source::BlockIndex& index, bool integer_values, unsigned threads);
 
 }  // namespace spt::burn

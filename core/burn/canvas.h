@@ -5,7 +5,8 @@
 
 namespace spt::burn {
 
-/// All zero when nothing is drawn. Band after band, and within a band row after row.
+/// Both arrays are zero until something is drawn. They run band after band, and within a band row
+/// after row.
 struct Canvas {
   Window window;
   int bands = 1;
@@ -127,17 +128,6 @@ SPT_PORTABLE void stamp(const Canvas& canvas, std::size_t pixel, std::uint64_t v
   for (int i = 0; i < layout.words; ++i, value >>= layout.payload_bits) {
     atomic_max(words + i, priority | (value & mask));
   }
-}
-
-/// Merges a value that was computed for this pixel: an interpolated Z.
-SPT_PORTABLE void stamp_z(const Canvas& canvas, std::size_t pixel, double z, std::uint64_t rank) {
-  static_assert(kZSumExponent == 80);
-  const Merge merge = canvas.layout.merge;
-  if (merge == Merge::sum) {
-    return stamp(canvas, pixel, bits_as<std::uint64_t>(fabs(z) >= 0x1p80 ? z * HUGE_VAL : z), rank);
-  }
-  if (z != z && (merge == Merge::min || merge == Merge::max)) return;
-  stamp(canvas, pixel, to_cell(z, canvas.layout.cell), rank);
 }
 
 }  // namespace spt::burn

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/burn/accumulator.h"
 #include "core/burn/backend.h"
 #include "core/burn/pixel_strip.h"
 #include "core/burn/polygon_rule.h"
@@ -57,17 +58,16 @@ class HostMarks {
   std::vector<Visit> visits_;
 };
 
+using HostPen = Pen<CanvasAccumulator, HostMarks>;
+
 // Whether the rings through these pixel positions leave `window` alone. A block may reach many
 // tiles, and most of its polygons only one.
-bool rings_miss(std::span<const Point> points, const Window& window) {
-  // Within this, a crossing strays from its edge by far less than the margin.
+bool rings_miss(std::span<const Point> points, const Window& window, int reach) {
+  // Within these coordinates, rounding moves a crossing by far less than the one pixel added below.
   constexpr Range kWellRounded = {-0x1p30, 0x1p30};
-  constexpr double kMargin = 2;
   Box box;
   for (const Point& point : points) box.add(point);
-  const auto near = [](int first, int end) { return Range{first - kMargin, end + kMargin}; };
-  return Box{kWellRounded, kWellRounded}.holds(box) &&
-         !box.meets({near(window.left, window.right), near(window.top, window.bottom)});
+  return Box{kWellRounded, kWellRounded}.holds(box) && !box.meets(window.box().padded(reach + 1));
 }
 
 // Other threads may be setting the same flags, so this cannot be memset.
@@ -174,13 +174,14 @@ class CpuLane : public Lane {
     std::uint64_t failed = 0;
     for (std::uint32_t unit = 0, end = 0; unit < parts_.size(); unit = end) {
       for (++end; end < parts_.size() && parts_[end].unit == unit;) ++end;
-      if (parts_[unit].role == Role::skipped) continue;
+      if (parts_[unit].drawn_as == DrawnAs::skipped) continue;
       const auto points =
           std::span(pixels_).subspan(parts_[unit].first_point, points_of_unit(unit, end));
       const auto lost =
           any_failed ? std::ranges::count_if(points, [](Point p) { return !is_finite(p); }) : 0;
       failed += static_cast<std::uint64_t>(lost);
-      if (parts_[unit].is_ring() && (lost > 0 || rings_miss(points, canvas_.window))) continue;
+      if (parts_[unit].is_ring() && (lost > 0 || rings_miss(points, canvas_.window, drawing.reach)))
+        continue;
       draw_unit(drawing, rings, unit, end, lost == 0);
     }
     return failed;
@@ -193,8 +194,9 @@ class CpuLane : public Lane {
   void draw_unit(const Drawing& drawing, const Rings& rings, std::uint32_t unit, std::uint32_t end,
                  bool all_drawable) {
     const Part& leader = rings.parts[unit];
-    if (!leader.is_ring() && !adds_once(drawing, canvas_)) {
-      const Pen<HostMarks> pen = {drawing, canvas_, canvas_.window, marks_};
+    const CanvasAccumulator accumulator = {drawing, canvas_};
+    if (!leader.is_ring() && !accumulator.counts_once()) {
+      const HostPen pen = {drawing, accumulator, canvas_.window, marks_};
       for (std::uint32_t part = unit; part < end; ++part)
         draw_line_or_point(pen, rings, part, all_drawable);
       return;
@@ -205,7 +207,7 @@ class CpuLane : public Lane {
       const MarkLayout layout(drawing.grid, window, parts_.size());
       if (!layout.fits()) return false;
       marks_.restart(layout, mark_capacity(points, tuning_.marks), drawing.values_from_z);
-      const Pen<HostMarks> pen = {drawing, canvas_, window, marks_};
+      const HostPen pen = {drawing, accumulator, window, marks_};
       for (std::uint32_t part = unit; part < end; ++part) {
         if (leader.is_ring()) {
           draw_ring(pen, rings, part);
@@ -215,7 +217,7 @@ class CpuLane : public Lane {
       }
       if (marks_.overflowed()) return false;
       const SortedMarks sorted = marks_.sort();
-      const MarkPainter painter = {drawing, canvas_, window, rings, sorted};
+      const MarkPainter<CanvasAccumulator> painter = {drawing, accumulator, window, rings, sorted};
       for (std::uint32_t index = 0; index < sorted.count; ++index) {
         const Span span = painter.visit(index);
         if (span.first >= span.end) continue;
@@ -240,20 +242,20 @@ class CpuLane : public Lane {
     reversed_[index] = is_traversed_backwards(part, ring, lowest) ? 1 : 0;
   }
 
-  void draw_ring(const Pen<HostMarks>& pen, const Rings& rings, std::uint32_t index) const {
+  void draw_ring(const HostPen& pen, const Rings& rings, std::uint32_t index) const {
     const Part& part = rings.parts[index];
     for (std::uint32_t i = 0; i < part.point_count && !marks_.overflowed(); ++i) {
       draw_edge(pen, rings, index, part.first_point + i);
     }
   }
 
-  void draw_line_or_point(const Pen<HostMarks>& pen, const Rings& rings, std::uint32_t index,
+  void draw_line_or_point(const HostPen& pen, const Rings& rings, std::uint32_t index,
                           bool all_drawable) const {
     const Part& part = rings.parts[index];
     const auto vertex = [&](std::uint32_t i) {
       return Vertex{pixels_[i].x, pixels_[i].y, rings.z != nullptr ? rings.z[i] : 0};
     };
-    if (part.role == Role::point) return pen.draw_point(part, vertex(part.first_point));
+    if (part.drawn_as == DrawnAs::point) return pen.draw_point(part, vertex(part.first_point));
     const bool needs_a_move = pen.drawing.rule == LineRule::centre && all_drawable;
     bool previous_drawn = false;
     for (std::uint32_t i = part.first_point + 1; i < part.first_point + part.point_count; ++i) {

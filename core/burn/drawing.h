@@ -1,45 +1,12 @@
-// The immutable description of a burn: plain data that the CPU and the GPU both read.
+// How features become pixels, as plain data that the CPU and the GPU both read.
 #pragma once
 
-#include <cstdint>
-
-#include "core/common/box.h"
 #include "core/common/cell.h"
+#include "core/common/window.h"
 #include "core/project/pipeline.h"
+#include "core/source/selection.h"
 
 namespace spt::burn {
-
-/// GDAL's six coefficients, in GDAL's order.
-struct Affine {
-  double x0 = 0, xx = 1, xy = 0;
-  double y0 = 0, yx = 0, yy = 1;
-
-  /// The order of the operations is GDAL's: it decides the pixel of a vertex on an edge.
-  SPT_PORTABLE Point operator()(Point p) const {
-    return {x0 + p.x * xx + p.y * xy, y0 + p.x * yx + p.y * yy};
-  }
-};
-
-/// Pixels of the full grid: left <= column < right, top <= row < bottom.
-struct Window {
-  int left = 0, top = 0, right = 0, bottom = 0;
-
-  SPT_PORTABLE int width() const { return right - left; }
-  SPT_PORTABLE int height() const { return bottom - top; }
-  SPT_PORTABLE std::size_t area() const {
-    return static_cast<std::size_t>(width()) * static_cast<std::size_t>(height());
-  }
-  SPT_PORTABLE bool holds(std::int64_t column, std::int64_t row) const {
-    return column >= left && column < right && row >= top && row < bottom;
-  }
-};
-
-/// The pixel rules always work on the full grid, so that every window of it gets the same pixels.
-struct Grid {
-  int width = 0;
-  int height = 0;
-  Affine to_pixel;
-};
 
 enum class LineRule : std::uint8_t {
   centre,   ///< GDAL's default: one pixel for each step along the major axis.
@@ -56,7 +23,7 @@ struct Metric {
   int quantum_exponent = 0;
 };
 
-/// Each is independent of the order in which pixels arrive.
+/// How a canvas combines the values that reach one pixel. No result depends on their order.
 enum class Merge : std::uint8_t {
   cover,  ///< Only whether anything reached the pixel.
   last,
@@ -71,7 +38,7 @@ enum class Merge : std::uint8_t {
 struct PixelLayout {
   Merge merge = Merge::cover;
   int words = 0;
-  CellType cell;  ///< Of the values for last, first, min and max.
+  CellType cell;  ///< The type of the values that last, first, min and max keep.
 
   /// For last and first, each word is a rank above this many bits of the value. The highest rank
   /// wins in every word alike, so no lock has to hold them together.
@@ -87,18 +54,25 @@ struct PixelLayout {
   bool has_count = false;       ///< A word that counts the additions.
 };
 
+/// Pixels. The touched rule can mark one beyond the end of a segment.
+inline constexpr int kHairlineReach = 1;
+
 /// What is the same for every block of a layer.
 struct Drawing {
-  project::Pipeline pipeline;
+  project::Pipeline pipeline;  ///< Runs on the device. A BlockPreparer sets it for its layer.
   Grid grid;
   LineRule rule = LineRule::centre;
+  /// A feature marks no pixel further than this from the box of its vertices. Whatever skips
+  /// features by their boxes allows for it.
+  int reach = kHairlineReach;
   Metric metric;
   bool values_from_z = false;
+  bool outlines = false;  ///< Rings are drawn as lines.
   /// Keeps GDAL's treatment of horizontal edges under -add, which can count a pixel twice.
   bool gdal_add = false;
 };
 
-enum class Role : std::uint16_t {
+enum class DrawnAs : std::uint16_t {
   skipped,
   point,
   line,
@@ -111,20 +85,26 @@ enum class Role : std::uint16_t {
 /// or the lines that may add only once to a pixel.
 struct Part {
   std::uint64_t value;  ///< Cell bits; for a sum, a double or an int64.
-  std::uint64_t rank;   ///< Of its first point, among all the points of the burn.
+  std::uint64_t rank;   ///< Its first point's place among all the points of the burn.
   std::uint32_t first_point;
   std::uint32_t point_count;
   std::uint32_t unit;  ///< The index of the unit's first part.
   std::uint16_t band;
-  Role role;
+  DrawnAs drawn_as;
 
-  SPT_PORTABLE bool is_ring() const { return role >= Role::ring; }
+  SPT_PORTABLE bool is_ring() const { return drawn_as >= DrawnAs::ring; }
 };
 
-/// The band of a feature that is not drawn.
-inline constexpr std::uint16_t kNoBand = UINT16_MAX;
+/// A pixel that a part reaches: what a rule emits to an accumulator.
+struct Hit {
+  int column;
+  int row;
+  std::uint64_t rank;  ///< Orders the hits on one pixel as GDAL would draw them.
+  double z = 0;
+  double weight = 1;  ///< A factor for the part's value: under the length rule, metres.
+};
 
-/// A block's parts. Usually each feature is one part and all have one role; then only the columns
+/// A block's parts. Usually each feature is one part and all are drawn alike; then only the columns
 /// that differ are given, which is far less for a host thread to write and to send.
 struct PartTable {
   std::uint32_t count = 0;
@@ -135,7 +115,7 @@ struct PartTable {
   const std::uint16_t* bands = nullptr;   ///< Null for band 0.
   std::uint64_t value = 0;
   std::uint64_t first_rank = 0;
-  Role role = Role::line;
+  DrawnAs drawn_as = DrawnAs::line;
 
   SPT_PORTABLE Part operator[](std::uint32_t i) const {
     if (listed != nullptr) return listed[i];
@@ -146,7 +126,7 @@ struct PartTable {
             starts[i + 1] - starts[i],
             i,
             band,
-            band == kNoBand ? Role::skipped : role};
+            band == source::kNoBand ? DrawnAs::skipped : drawn_as};
   }
 };
 

@@ -6,7 +6,7 @@ namespace spt::burn {
 namespace {
 
 // Holds any sum of doubles exactly, as signed digits of 32 bits.
-class Accumulator {
+class WideSum {
  public:
   void add(std::int64_t count, int exponent) {
     const int place = exponent - kLowestExponent;
@@ -82,7 +82,7 @@ double rounded_sum(const PixelLayout& layout, const std::uint64_t* words, double
     if (start == 0) return sum;
     if (exact && std::isfinite(sum)) return start + sum;
   }
-  Accumulator total;
+  WideSum total;
   for (int i = 0; i < layout.limbs; ++i) {
     total.add(static_cast<std::int64_t>(words[i]), layout.lowest_exponent + i * layout.limb_bits);
   }

@@ -11,15 +11,15 @@ namespace spt::burn {
 
 struct GpuStatus {
   bool starting = false;
-  std::unique_ptr<Backend> backend;  ///< Once it has started.
+  std::shared_ptr<Backend> backend;  ///< Null until it has started.
 };
 
 struct GpuOffer {
-  /// Is told how many seconds the CPU alone would still need, or zero before that is known, and
-  /// decides whether to start. Never waits. Throws DeviceError if there is no GPU. Empty to leave
-  /// the GPU alone.
+  /// Decides whether to start the GPU, and never waits for it. It is told how many seconds the CPU
+  /// alone would still need, or zero before that is known. It throws DeviceError if there is no
+  /// GPU. Without this function the GPU is left alone.
   std::function<GpuStatus(double seconds_left)> poll;
-  /// If not, the CPU draws while the GPU starts, and takes over if it fails.
+  /// Unless the GPU is required, the CPU draws while it starts, and takes over if it fails.
   bool required = false;
 };
 
@@ -42,7 +42,7 @@ class GpuSlot {
  private:
   GpuOffer offer_;
   std::mutex mutex_;
-  std::unique_ptr<Backend> backend_;
+  std::shared_ptr<Backend> backend_;
   std::atomic<bool> starting_ = false;
   std::atomic<bool> tile_begun_ = false;
   std::string name_;

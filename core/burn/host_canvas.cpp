@@ -1,10 +1,7 @@
 #include "core/burn/host_canvas.h"
 
-#include <sys/mman.h>
-
 #include <array>
 #include <cstring>
-#include <new>
 
 #include "core/burn/exact_sum.h"
 
@@ -131,24 +128,14 @@ void resolve_as(const Canvas& canvas, const BandRecipe& recipe, const Window& pa
 
 }  // namespace
 
-std::shared_ptr<void> zeroed_pages(std::size_t bytes) {
-  if (bytes == 0) return nullptr;
-  void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (start == MAP_FAILED) throw std::bad_alloc();
-  madvise(start, bytes, MADV_HUGEPAGE);
-  return {start, [bytes](void* address) { munmap(address, bytes); }};
-}
-
 CanvasMemory::CanvasMemory(const PixelLayout& layout, int bands, std::size_t pixels_per_band)
     : layout_(layout),
       bands_(bands),
-      reached_(zeroed_pages(pixels_per_band * static_cast<std::size_t>(bands))),
-      words_(zeroed_pages(pixels_per_band * static_cast<std::size_t>(bands) *
-                          static_cast<std::size_t>(layout.words) * 8)) {}
+      reached_(host_array<std::uint8_t>(pixels_per_band * bands)),
+      words_(host_array<std::uint64_t>(pixels_per_band * bands * layout.words)) {}
 
 Canvas CanvasMemory::canvas(const Window& window) const {
-  return {window, bands_, layout_, static_cast<std::uint8_t*>(reached_.get()),
-          static_cast<std::uint64_t*>(words_.get())};
+  return {window, bands_, layout_, reached_.get(), words_.get()};
 }
 
 void merge_pixels(const Canvas& canvas, std::size_t first, PackedFlags reached,

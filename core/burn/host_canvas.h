@@ -2,17 +2,14 @@
 // into the cells of a raster.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "core/burn/canvas.h"
+#include "core/common/pages.h"
 
 namespace spt::burn {
-
-/// Pages that are never written cost nothing.
-std::shared_ptr<void> zeroed_pages(std::size_t bytes);
 
 /// Memory for canvases of up to a given size.
 class CanvasMemory {
@@ -25,11 +22,11 @@ class CanvasMemory {
  private:
   PixelLayout layout_;
   int bands_;
-  std::shared_ptr<void> reached_;
-  std::shared_ptr<void> words_;
+  HostArray<std::uint8_t> reached_;
+  HostArray<std::uint64_t> words_;
 };
 
-/// A canvas's flags, one bit each.
+/// A canvas's `reached` flags at one bit a pixel, as a GPU sends them back.
 using PackedFlags = std::span<const std::uint64_t>;
 
 /// Merges a run of pixels of a canvas of the same shape, from pixel `first`.

@@ -85,7 +85,7 @@ SPT_PORTABLE void walk_length(Segment s, const Metric& metric, const Window& win
   if (misses(s, window)) return;
   keep_within(s, 0x1p32);
   // Shares are most precise near 0, which should be the end that is nearer the grid.
-  if (reach_of(s.from) > reach_of(s.to)) s = {s.to, s.from};
+  if (magnitude_of(s.from) > magnitude_of(s.to)) s = {s.to, s.from};
   const Affine& scale = metric.from_pixel;
   const Point pixels = {s.to.x - s.from.x, s.to.y - s.from.y};
   const Point change = {pixels.x * scale.xx + pixels.y * scale.xy,

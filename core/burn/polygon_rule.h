@@ -52,7 +52,7 @@ struct LowestVertex {
 /// Rings are made clockwise.
 SPT_PORTABLE bool is_traversed_backwards(const Part& part, const Point* ring,
                                          const LowestVertex& lowest) {
-  return part.role == Role::line_as_ring ||
+  return part.drawn_as == DrawnAs::line_as_ring ||
          !is_clockwise(ring, part.point_count, lowest.index, lowest.repeats);
 }
 
@@ -92,14 +92,13 @@ SPT_PORTABLE int row_from(double y, const Window& window) {
   return row < window.bottom && row + 0.5 < y ? row + 1 : row;
 }
 
-template <typename Marks>
-SPT_PORTABLE void mark_crossings(const Pen<Marks>& pen, std::uint32_t unit, const Segment& edge,
+SPT_PORTABLE void mark_crossings(const auto& pen, std::uint32_t unit, const Segment& edge,
                                  Share share) {
   const Vertex top = edge.from.y < edge.to.y ? edge.from : edge.to;
   const Vertex bottom = edge.from.y < edge.to.y ? edge.to : edge.from;
   // GDAL's formula loses the visible part of an edge that starts beyond its integer range.
-  const bool far = greater(reach_of(top), reach_of(bottom)) > 0x1p31;
-  const Vertex near = reach_of(top) < reach_of(bottom) ? top : bottom;
+  const bool far = greater(magnitude_of(top), magnitude_of(bottom)) > 0x1p31;
+  const Vertex near = magnitude_of(top) < magnitude_of(bottom) ? top : bottom;
   const int end = row_from(bottom.y, pen.window);
   for (std::int64_t row = std::int64_t{row_from(top.y, pen.window)} + share.index; row < end;
        row += share.count) {
@@ -112,9 +111,8 @@ SPT_PORTABLE void mark_crossings(const Pen<Marks>& pen, std::uint32_t unit, cons
   }
 }
 
-template <typename Marks>
-SPT_PORTABLE void draw_horizontal_edge(const Pen<Marks>& pen, const Rings& rings,
-                                       std::uint32_t unit, const Segment& edge) {
+SPT_PORTABLE void draw_horizontal_edge(const auto& pen, const Rings& rings, std::uint32_t unit,
+                                       const Segment& edge) {
   const Window& window = pen.window;
   const Grid& grid = pen.drawing.grid;
   const int row = row_from(edge.from.y, window);
@@ -122,7 +120,7 @@ SPT_PORTABLE void draw_horizontal_edge(const Pen<Marks>& pen, const Rings& rings
   const std::int64_t first = column_after(edge.to.x, grid);
   const std::int64_t end = column_after(edge.from.x, grid);
   if (first >= grid.width || end <= 0) return;
-  if (adds_once(pen.drawing, pen.canvas)) {
+  if (pen.accumulator.counts_once()) {
     pen.marks.add(unit, row, MarkKind::horizontal, greater<std::int64_t>(first, 0), {});
     pen.marks.add(unit, row, MarkKind::horizontal, lesser<std::int64_t>(end, grid.width), {});
     return;
@@ -130,13 +128,14 @@ SPT_PORTABLE void draw_horizontal_edge(const Pen<Marks>& pen, const Rings& rings
   const Part& leader = rings.parts[unit];
   for (auto column = greater<std::int64_t>(first, window.left);
        column < end && column < window.right; ++column) {
-    pen.paint(leader, leader.rank, static_cast<int>(column), row, rings.z_of_unit(unit));
+    pen.accumulator.add(leader,
+                        {static_cast<int>(column), row, leader.rank, rings.z_of_unit(unit)});
   }
 }
 
-/// Marks the edge that arrives at `point`. What it paints directly is safe to paint again.
-template <typename Marks>
-SPT_PORTABLE void draw_edge(const Pen<Marks>& pen, const Rings& rings, std::uint32_t part,
+/// Marks the edge that arrives at `point`. What it emits directly is never part of a sum, so it may
+/// be emitted again.
+SPT_PORTABLE void draw_edge(const auto& pen, const Rings& rings, std::uint32_t part,
                             std::uint32_t point, Share share = {}) {
   const std::uint32_t unit = rings.parts[part].unit;
   const Segment edge = rings.edge(part, point, pen.drawing.grid.to_pixel);
@@ -147,8 +146,9 @@ SPT_PORTABLE void draw_edge(const Pen<Marks>& pen, const Rings& rings, std::uint
   if (pen.drawing.rule != LineRule::touched || point == rings.parts[part].first_point) return;
   const Part& leader = rings.parts[unit];
   const double z = rings.z_of_unit(unit);
-  walk_touched(edge, {true, false}, pen.drawing.grid, pen.window,
-               [&](int column, int row, double) { pen.put(leader, leader.rank, column, row, z); });
+  walk_touched(edge, {true, false}, pen.drawing.grid, pen.window, [&](int column, int row, double) {
+    pen.put(leader, {column, row, leader.rank, z});
+  });
 }
 
 /// Columns first <= column < end of the row and unit of one mark.
@@ -158,10 +158,12 @@ struct Span {
   int end = 0;
 };
 
-/// Paints sorted marks. Each mark is handled on its own, so any number of threads can share them.
+/// Turns sorted marks into hits. Each mark is handled on its own, so any number of threads can
+/// share them.
+template <typename Accumulator>
 struct MarkPainter {
   const Drawing& drawing;
-  const Canvas& canvas;
+  Accumulator accumulator;
   const Window& window;
   const Rings& rings;
   const SortedMarks& sorted;
@@ -187,8 +189,8 @@ struct MarkPainter {
     const std::uint64_t mark = sorted.marks[span.mark];
     const std::uint32_t unit = sorted.layout.unit(mark);
     const Part& leader = rings.parts[unit];
-    const std::size_t first = canvas.index(span.first, sorted.layout.row(mark), leader.band);
-    const bool yields_to_ring = adds_once(drawing, canvas) && drawing.rule == LineRule::touched;
+    const int row = sorted.layout.row(mark);
+    const bool yields_to_ring = accumulator.counts_once() && drawing.rule == LineRule::touched;
     const bool yields_to_fill =
         sorted.layout.kind(mark) == MarkKind::horizontal && !drawing.gdal_add;
     const double z = rings.z_of_unit(unit);
@@ -196,12 +198,7 @@ struct MarkPainter {
          column += share.count) {
       if (yields_to_ring && has(span.mark, MarkKind::pixel, column)) continue;
       if (yields_to_fill && is_filled(span.mark, column)) continue;
-      const std::size_t pixel = first + static_cast<std::size_t>(column - span.first);
-      if (drawing.values_from_z) {
-        stamp_z(canvas, pixel, z, leader.rank);
-      } else {
-        stamp(canvas, pixel, leader.value, leader.rank);
-      }
+      accumulator.add(leader, {static_cast<int>(column), row, leader.rank, z});
     }
   }
 
@@ -231,15 +228,14 @@ struct MarkPainter {
   SPT_PORTABLE void paint_first_visit(std::uint32_t index) const {
     const std::uint64_t mark = sorted.marks[index];
     const Part& leader = rings.parts[sorted.layout.unit(mark)];
-    const std::size_t pixel = canvas.index(static_cast<int>(sorted.layout.column(mark)),
-                                           sorted.layout.row(mark), leader.band);
-    if (!drawing.values_from_z) return stamp(canvas, pixel, leader.value, leader.rank);
-    Visit first = sorted.visits[sorted.slots[index]];
-    while (++index < sorted.count && sorted.marks[index] == mark) {
+    Visit first =
+        drawing.values_from_z ? sorted.visits[sorted.slots[index]] : Visit{leader.rank, 0};
+    while (drawing.values_from_z && ++index < sorted.count && sorted.marks[index] == mark) {
       const Visit& other = sorted.visits[sorted.slots[index]];
       if (other.rank < first.rank) first = other;
     }
-    stamp_z(canvas, pixel, first.z, first.rank);
+    accumulator.add(leader, {static_cast<int>(sorted.layout.column(mark)), sorted.layout.row(mark),
+                             first.rank, first.z});
   }
 };
 

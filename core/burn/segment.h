@@ -27,15 +27,15 @@ struct Share {
   int count = 1;
 };
 
-/// Whether a segment stays more than a pixel clear of the window.
-SPT_PORTABLE bool misses(const Segment& s, const Window& window) {
-  return greater(s.from.x, s.to.x) < window.left - 1.0 ||
-         lesser(s.from.x, s.to.x) > window.right + 1.0 ||
-         greater(s.from.y, s.to.y) < window.top - 1.0 ||
-         lesser(s.from.y, s.to.y) > window.bottom + 1.0;
+/// Whether a segment stays more than `reach` pixels clear of the window.
+SPT_PORTABLE bool misses(const Segment& s, const Window& window, double reach = kHairlineReach) {
+  return greater(s.from.x, s.to.x) < window.left - reach ||
+         lesser(s.from.x, s.to.x) > window.right + reach ||
+         greater(s.from.y, s.to.y) < window.top - reach ||
+         lesser(s.from.y, s.to.y) > window.bottom + reach;
 }
 
-SPT_PORTABLE double reach_of(const Vertex& vertex) {
+SPT_PORTABLE double magnitude_of(const Vertex& vertex) {
   return greater(fabs(vertex.x), fabs(vertex.y));
 }
 
@@ -61,7 +61,7 @@ SPT_PORTABLE_COLD Segment shortened(Segment s, double limit) {
 
 /// Cuts off what lies more than `limit` pixels from the origin, so that integers cannot overflow.
 SPT_PORTABLE void keep_within(Segment& s, double limit) {
-  if (greater(reach_of(s.from), reach_of(s.to)) > limit) s = shortened(s, limit);
+  if (greater(magnitude_of(s.from), magnitude_of(s.to)) > limit) s = shortened(s, limit);
 }
 
 SPT_PORTABLE std::int64_t floor_to_integer(double value) {

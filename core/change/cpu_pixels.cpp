@@ -220,7 +220,7 @@ class CpuPixels final : public PixelBackend {
  public:
   CpuPixels(const PanelLayout& layout, std::size_t slots, unsigned threads)
       : layout_(layout),
-        panels_(make_buffer<std::uint8_t>(slots * layout.bytes())),
+        panels_(host_array<std::uint8_t>(slots * layout.bytes(), Contents::anything)),
         scratch_(threads) {}
 
   void load(std::size_t slot, unsigned /*thread*/,
@@ -241,7 +241,7 @@ class CpuPixels final : public PixelBackend {
   std::uint8_t* panel_in(std::size_t slot) const { return &panels_[slot * layout_.bytes()]; }
 
   PanelLayout layout_;
-  Buffer<std::uint8_t> panels_;
+  HostArray<std::uint8_t> panels_;
   std::vector<std::vector<double>> scratch_;  ///< For each thread.
 };
 

@@ -19,15 +19,16 @@ namespace {
 
 #include "core/change/vectors-inl.h"
 
-// The usual blocking of a matrix product: a tile of sums in registers, a strip of kDepth samples in
-// the first cache, and their weighed copy in the second.
+// The usual blocking of a matrix product: a tile of sums in registers, packed columns of kDepth
+// samples in the first cache, and their weighed copy in the second.
 constexpr std::size_t kDown = kHas32Registers ? 8 : 4;
 constexpr std::size_t kAcross = 3;
-constexpr std::size_t kStrip = kAcross * kWidth;
+constexpr std::size_t kPackedColumns = kAcross * kWidth;
 constexpr std::size_t kDepth = 128;
-static_assert(BankLayout::kColumnStep % kStrip == 0 && BankLayout::kColumnStep % kDown == 0);
+static_assert(BankLayout::kColumnStep % kPackedColumns == 0 &&
+              BankLayout::kColumnStep % kDown == 0);
 
-HWY_NOINLINE void add_products(const double* weighed, const double* strip, std::size_t depth,
+HWY_NOINLINE void add_products(const double* weighed, const double* packed, std::size_t depth,
                                double* sums, std::size_t stride) {
   Doubles tile[kDown][kAcross];
 #pragma GCC unroll 8
@@ -42,7 +43,7 @@ HWY_NOINLINE void add_products(const double* weighed, const double* strip, std::
     for (std::size_t i = 0; i < kDown; ++i) {
       const Doubles left = broadcast(weighed[n * kDown + i]);
       for (std::size_t a = 0; a < kAcross; ++a)
-        tile[i][a] = mul_add(left, load(strip + n * kStrip + a * kWidth), tile[i][a]);
+        tile[i][a] = mul_add(left, load(packed + n * kPackedColumns + a * kWidth), tile[i][a]);
     }
   }
 #pragma GCC unroll 8
@@ -66,23 +67,23 @@ void add_rows(const BankLayout& layout, const double* rows, std::size_t count, c
               double* sums) {
   const std::size_t stride = layout.stride();
   const std::size_t end = layout.variables + 1;
-  double* strip = aligned_in(scratch, kDepth * (kStrip + stride));
+  double* packed = aligned_in(scratch, kDepth * (kPackedColumns + stride));
   for (std::size_t first = 0; first < count; first += kDepth) {
     const std::size_t depth = std::min(kDepth, count - first);
     const double* samples = rows + first * stride;
-    double* weighed = strip + kDepth * kStrip;
+    double* weighed = packed + kDepth * kPackedColumns;
     for (std::size_t n = 0; n < depth; ++n) {
       const double* sample = samples + n * stride;
       const double weight = sign * sample[layout.weight_column()];
       for (std::size_t i = part * kDown; i < end; i += parts * kDown)
         pack<kDown>(sample + i, shift + i, weight, weighed + i * kDepth + n * kDown);
     }
-    for (std::size_t j = 0; j < end; j += kStrip) {
+    for (std::size_t j = 0; j < end; j += kPackedColumns) {
       for (std::size_t n = 0; n < depth; ++n)
-        pack<kStrip>(samples + n * stride + j, shift + j, 1, strip + n * kStrip);
+        pack<kPackedColumns>(samples + n * stride + j, shift + j, 1, packed + n * kPackedColumns);
       for (std::size_t i = part * kDown; i < end; i += parts * kDown) {
         if (i + kDown > j)
-          add_products(weighed + i * kDepth, strip, depth, sums + i * stride + j, stride);
+          add_products(weighed + i * kDepth, packed, depth, sums + i * stride + j, stride);
       }
     }
   }
@@ -120,9 +121,9 @@ class CpuWindow final : public WindowBackend {
  public:
   CpuWindow(const BankLayout& layout, unsigned threads) : layout_(layout), scratch_(threads) {
     for (Bank& bank : banks_) {
-      bank.rows = make_buffer<double>(layout.rows * layout.stride());
+      bank.rows = host_array<double>(layout.rows * layout.stride(), Contents::anything);
       // With room for the addresses that the kernel prefetches.
-      bank.sums = make_buffer<double>(layout.sums_size() + 8 * layout.stride());
+      bank.sums = host_array<double>(layout.sums_size() + 8 * layout.stride(), Contents::anything);
     }
   }
 
@@ -167,8 +168,8 @@ class CpuWindow final : public WindowBackend {
 
  private:
   struct Bank {
-    Buffer<double> rows;
-    Buffer<double> sums;
+    HostArray<double> rows;
+    HostArray<double> sums;
     std::vector<double> shift;
   };
 

@@ -69,7 +69,7 @@ class StreamingCca {
   StreamSettings settings_;
   BankLayout layout_;
   std::unique_ptr<WindowBackend> backend_;
-  std::optional<Crew> copiers_;
+  std::optional<ThreadPool> copiers_;
   std::array<Bank, 2> banks_;
   std::size_t arriving_ = 0;  ///< The number of a bank.
   std::size_t stored_ = 0;    ///< Rows of that bank; as many of the other have left.

@@ -53,6 +53,7 @@ struct Box {
     return !empty() && !other.empty() && x.meets(other.x) && y.meets(other.y);
   }
   bool holds(const Box& other) const { return x.holds(other.x) && y.holds(other.y); }
+  Box padded(double margin) const { return {x.padded(margin), y.padded(margin)}; }
 
   void add(Point point) {
     x.add(point.x);

@@ -3,10 +3,11 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 
 #include "core/common/portable.h"
 
-namespace spt::burn {
+namespace spt {
 
 enum class CellKind : std::uint8_t { unsigned_integer, signed_integer, real };
 
@@ -48,7 +49,17 @@ inline std::uint64_t integer_to_cell(__int128_t value, CellType type) {
   return static_cast<std::uint64_t>(clamped(value, low, low + type.mask())) & type.mask();
 }
 
-/// For integer types.
+/// A number that a user gave for a cell. A 64-bit cell can hold more digits than a double.
+struct CellValue {
+  double real = 0;
+  std::optional<__int128_t> integer{};  ///< Set if it was written as one.
+
+  std::uint64_t as(CellType type) const {
+    return integer ? integer_to_cell(*integer, type) : to_cell(real, type);
+  }
+};
+
+/// `type` must be an integer type.
 inline __int128_t cell_to_integer(std::uint64_t cell, CellType type) {
   if (type.kind == CellKind::unsigned_integer) return cell;
   return static_cast<__int128_t>(cell ^ type.sign_bit()) - type.sign_bit();
@@ -76,4 +87,4 @@ inline std::uint64_t from_order_key(std::uint64_t key, CellType type) {
   return key ^ (negative_real ? type.mask() : type.sign_bit());
 }
 
-}  // namespace spt::burn
+}  // namespace spt

@@ -35,6 +35,26 @@ class DeviceError : public Error {
   using Error::Error;
 };
 
+/// The GPU has too little memory left, and is otherwise sound.
+class DeviceMemoryError : public DeviceError {
+  using DeviceError::DeviceError;
+};
+
+/// A failure in code that knows no file, such as a solver. naming_failures() completes its message.
+class UnnamedError : public Error {
+  using Error::Error;
+};
+
+/// Returns what `work` does. An UnnamedError becomes a `Kind` that starts with `subject`.
+template <typename Kind = Error>
+auto naming_failures(const std::string& subject, const auto& work) {
+  try {
+    return work();
+  } catch (const UnnamedError& error) {
+    throw Kind(subject, ": ", error.what());
+  }
+}
+
 class Cancelled : public Error {
  public:
   Cancelled() : Error("Interrupted") {}

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <cmath>
 
 namespace spt {
 
@@ -21,10 +20,5 @@ class Stopwatch {
   using Clock = std::chrono::steady_clock;
   Clock::time_point start_ = Clock::now();
 };
-
-/// For printing.
-inline double to_microsecond(double seconds) {
-  return std::round(seconds * 1e6) / 1e6;
-}
 
 }  // namespace spt

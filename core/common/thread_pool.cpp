@@ -6,18 +6,18 @@
 
 namespace spt {
 
-Crew::Crew(unsigned threads)
+ThreadPool::ThreadPool(unsigned threads)
     : process_(getpid()), helpers_(std::make_unique<std::vector<std::thread>>()) {
   try {
     for (unsigned thread = 1; thread < threads; ++thread)
-      helpers_->emplace_back(&Crew::serve, this);
+      helpers_->emplace_back(&ThreadPool::serve, this);
   } catch (...) {
     dismiss();
     throw;
   }
 }
 
-void Crew::dismiss() {
+void ThreadPool::dismiss() {
   if (getpid() != process_) {  // A forked child has no such threads to join.
     [[maybe_unused]] const auto* abandoned = helpers_.release();
     return;
@@ -27,7 +27,7 @@ void Crew::dismiss() {
   for (std::thread& helper : *helpers_) helper.join();
 }
 
-void Crew::run(int count, const std::function<void(int)>& body) {
+void ThreadPool::run(int count, const std::function<void(int)>& body) {
   body_ = &body;
   unfinished_ = count;
   untaken_ = count;
@@ -36,7 +36,7 @@ void Crew::run(int count, const std::function<void(int)>& body) {
   while (unfinished_ > 0) std::this_thread::yield();
 }
 
-void Crew::work() {
+void ThreadPool::work() {
   for (int left = untaken_; left > 0; left = untaken_) {
     if (!untaken_.compare_exchange_weak(left, left - 1)) continue;
     (*body_)(left - 1);
@@ -44,7 +44,7 @@ void Crew::work() {
   }
 }
 
-void Crew::serve() {
+void ThreadPool::serve() {
   // Waking is slow too, so a helper stays up a little for the next call.
   constexpr double kSecondsAwake = 300e-6;
   while (untaken_ != kDismissed) {

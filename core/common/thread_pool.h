@@ -12,13 +12,13 @@
 
 namespace spt {
 
-class Crew {
+class ThreadPool {
  public:
-  /// The caller counts as one of the threads.
-  explicit Crew(unsigned threads);
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
-  ~Crew() { dismiss(); }
+  /// Starts `threads` - 1 helpers, since the caller of run() works too.
+  explicit ThreadPool(unsigned threads);
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool() { dismiss(); }
 
   /// Calls `body`, which must not throw, once for each index below `count`. It never waits for a
   /// thread that has taken no index, so in a forked child the caller does it all.

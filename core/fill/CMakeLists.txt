@@ -1,8 +1,6 @@
 add_library(spt_fill STATIC
   cholesky.cpp
-  ../../bench/fill/conduction.cpp
   cpu_machine.cpp
-  machine.cpp
   multigrid.cpp
   runs.cpp
   samples.cpp

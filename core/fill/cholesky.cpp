@@ -20,7 +20,7 @@ Cholesky::Cholesky(int size, std::span<const Entry> entries)
   lower.makeCompressed();
   factors_->compute(lower);
   if (factors_->info() != Eigen::Success)
-    throw Error("the known values do not decide the surface. Raise -tension");
+    throw UnnamedError("the known values do not decide the surface. Raise -tension");
 }
 
 Cholesky::~Cholesky() = default;

@@ -65,12 +65,12 @@ class ConjugateGradients {
         level_(multigrid_.finest()),
         v_(multigrid_.vectors()) {}
 
-  bool converge(double tolerance, const Tick& tick) {
+  bool converge(double tolerance, const Progress& progress) {
     const double goal = std::max(tolerance, kRounding);
     start();
     for (int restarts = 0; restarts <= kMostRestarts && iterations_ < kMostIterations; ++restarts) {
       while (iterations_ < kMostIterations && energy_ > 0 && !is_within(goal)) {
-        tick(std::clamp(std::log(error()) / std::log(std::min(goal, 0.5)), 0.0, 1.0));
+        progress(std::clamp(std::log(error()) / std::log(std::min(goal, 0.5)), 0.0, 1.0));
         iterate();
       }
       start();
@@ -143,15 +143,15 @@ std::string two_digits(double value) {
 }  // namespace
 
 Convergence solve(Machine& machine, const Problem& problem, double tolerance, double* out,
-                  const Tick& tick) {
+                  const Progress& progress) {
   const Scale scale = scale_of(problem.values);
   ConjugateGradients solver(machine, problem);
-  if (!solver.converge(tolerance / scale.radius, tick)) {
-    throw Error("no convergence after ", counted(solver.iterations(), "iteration"),
-                ": the largest residual is ", two_digits(solver.largest_residual() * scale.radius),
-                " and the error about ", two_digits(solver.error() * scale.radius),
-                ", but -tol is ", two_digits(tolerance),
-                ". Raise -tol or -tension, or use -method harmonic");
+  if (!solver.converge(tolerance / scale.radius, progress)) {
+    throw UnnamedError(
+        "no convergence after ", counted(solver.iterations(), "iteration"),
+        ": the largest residual is ", two_digits(solver.largest_residual() * scale.radius),
+        " and the error about ", two_digits(solver.error() * scale.radius), ", but -tol is ",
+        two_digits(tolerance), ". Raise -tol or -tension, or use -method harmonic");
   }
   solver.save(scale, out);
   return {solver.iterations(), solver.error() * scale.radius};

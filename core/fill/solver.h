@@ -1,15 +1,11 @@
 // Conjugate gradients, preconditioned by multigrid, that stop on an estimate of the error.
 #pragma once
 
-#include <functional>
-
+#include "core/common/progress.h"
 #include "core/fill/machine.h"
 #include "core/fill/problem.h"
 
 namespace spt::fill {
-
-/// Called with the share that is done. It may throw to stop the work.
-using Tick = std::function<void(double)>;
 
 struct Convergence {
   int iterations = 0;
@@ -30,6 +26,6 @@ inline double default_tolerance(const Range& values) {
 /// has room for all cells, row by row, and may be the problem's own. The others become undefined.
 /// Throws an Error with the residual if the tolerance is out of reach.
 Convergence solve(Machine& machine, const Problem& problem, double tolerance, double* out,
-                  const Tick& tick);
+                  const Progress& progress);
 
 }  // namespace spt::fill

@@ -118,7 +118,7 @@ void Voids::solve_directly(std::size_t index) const {
 }
 
 Convergence Voids::solve_on(Machine& machine, std::size_t index, std::optional<double> tolerance,
-                            const Tick& tick) const {
+                            const Progress& progress) const {
   const std::span<const Run> runs = parts_[index];
   const Bounds box = window(index);
   const std::shared_ptr<double[]> cells = host_array<double>(box.area());
@@ -132,8 +132,9 @@ Convergence Voids::solve_on(Machine& machine, std::size_t index, std::optional<d
   Problem problem = outline(index);
   problem.cells = cells.get();
   problem.values = rim_values(runs);
-  const Convergence convergence = solve(
-      machine, problem, tolerance.value_or(default_tolerance(problem.values)), cells.get(), tick);
+  const Convergence convergence =
+      solve(machine, problem, tolerance.value_or(default_tolerance(problem.values)), cells.get(),
+            progress);
   for (const Run& run : runs) {
     std::transform(cell(run.left, run.y), cell(run.right, run.y), filled_.of(run),
                    [&](double value) { return finished(value, problem.values); });

@@ -40,7 +40,7 @@ class Voids {
   // its own rim.
   void solve_directly(std::size_t index) const;
   Convergence solve_on(Machine& machine, std::size_t index, std::optional<double> tolerance,
-                       const Tick& tick) const;
+                       const Progress& progress) const;
 
  private:
   Range rim_values(std::span<const Run> runs) const;

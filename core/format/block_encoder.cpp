@@ -45,7 +45,7 @@ std::uint32_t part_kinds_of(const Geometries& geometries) {
   std::uint32_t kinds = 0;
   for (std::size_t part = 0; part < geometries.part_kinds.size(); ++part) {
     if (geometries.point_starts[part + 1] > geometries.point_starts[part]) {
-      kinds |= 1U << static_cast<unsigned>(geometries.part_kinds[part]);
+      kinds |= bit_of(geometries.part_kinds[part]);
     }
   }
   return kinds;
@@ -62,7 +62,7 @@ EncodedBlock encode_block(const Features& features, Encoding encoding) {
   const Geometries& g = features.geometries;
   const std::size_t parts = g.part_kinds.size();
   if (parts > g.points.size() + kMaxEmptyParts) {
-    throw Error("A feature has more than ", kMaxEmptyParts, " empty parts. Remove them");
+    throw UnnamedError("A feature has more than ", kMaxEmptyParts, " empty parts. Remove them");
   }
   EncodedBlock block;
   block.entry.feature_count = static_cast<std::uint32_t>(g.size());

@@ -26,4 +26,11 @@ std::uint32_t part_kinds_of(const Geometries& geometries);
 /// `features` holds at least one feature.
 EncodedBlock encode_block(const Features& features, Encoding encoding);
 
+/// Encodes a block and calls emit(block, its size in memory), as a producer of InOrder does.
+void emit_encoded(const Features& features, Encoding encoding, const auto& emit) {
+  EncodedBlock block = encode_block(features, encoding);
+  const std::size_t bytes = block.stored_size();
+  emit(std::move(block), bytes);
+}
+
 }  // namespace spt::format

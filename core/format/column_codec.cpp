@@ -204,7 +204,8 @@ Bytes compress(ByteView plain) {
   Bytes out(ZSTD_compressBound(plain.size()));
   const std::size_t size = ZSTD_compressCCtx(context.get(), out.data(), out.size(), plain.data(),
                                              plain.size(), kZstdLevel);
-  if (ZSTD_isError(size) != 0) throw Error("Cannot compress a column: ", ZSTD_getErrorName(size));
+  if (ZSTD_isError(size) != 0)
+    throw UnnamedError("Cannot compress a column: ", ZSTD_getErrorName(size));
   out.resize(size);
   out.shrink_to_fit();
   return out;

@@ -15,7 +15,7 @@ void append_range(std::vector<double>& out, std::size_t at, const std::vector<do
 
 void Geometries::end_part(PartKind kind) {
   if (points.size() > kMaxBlockPoints) {
-    throw Error("A feature has more than ", kMaxBlockPoints, " points. Split it");
+    throw UnnamedError("A feature has more than ", kMaxBlockPoints, " points. Split it");
   }
   part_kinds.push_back(kind);
   point_starts.push_back(static_cast<std::uint32_t>(points.size()));

@@ -18,6 +18,11 @@ enum class PartKind : std::uint8_t {
   empty_polygon = 4,  ///< A member polygon that has no ring.
 };
 
+/// The kind's bit in a set of kinds, such as Layer::part_kinds.
+constexpr unsigned bit_of(PartKind kind) {
+  return 1U << static_cast<unsigned>(kind);
+}
+
 /// A feature is a run of parts, and a part is a run of points.
 struct Geometries {
   std::vector<GeometryType> types;

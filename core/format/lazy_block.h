@@ -5,45 +5,45 @@
 
 #include "core/format/reader.h"
 
-namespace spt::driver {
+namespace spt::format {
 
 class LazyBlock {
  public:
-  LazyBlock(std::shared_ptr<const format::Reader> reader, const format::BlockEntry& entry)
+  LazyBlock(std::shared_ptr<const Reader> reader, const BlockEntry& entry)
       : reader_(std::move(reader)),
         entry_(entry),
         columns_(reader_->root().layers[entry.layer].schema.fields.size()) {}
 
-  const format::BlockEntry& entry() const { return entry_; }
+  const BlockEntry& entry() const { return entry_; }
 
-  const format::Geometries& geometries() {
+  const Geometries& geometries() {
     if (!geometries_) {
-      format::Geometries read;
+      Geometries read;
       reader_->read_geometries(entry_, read);
       geometries_ = std::move(read);
     }
     return *geometries_;
   }
 
-  const format::Column& ids() {
+  const Column& ids() {
     if (!ids_) {
-      format::Column read;
+      Column read;
       read.words = reader_->read_ids(entry_);
-      read.presence.assign(read.size(), format::Presence::set);
+      read.presence.assign(read.size(), Presence::set);
       ids_ = std::move(read);
     }
     return *ids_;
   }
 
-  const format::ColumnTable& column_table() {
+  const ColumnTable& column_table() {
     if (!table_) table_ = reader_->read_column_table(entry_);
     return *table_;
   }
 
-  const format::Column& column(std::size_t field) {
-    std::optional<format::Column>& slot = columns_[field];
+  const Column& column(std::size_t field) {
+    std::optional<Column>& slot = columns_[field];
     if (!slot) {
-      format::Column read;
+      Column read;
       reader_->read_column(entry_, column_table(), field, read);
       slot = std::move(read);
     }
@@ -51,12 +51,12 @@ class LazyBlock {
   }
 
  private:
-  std::shared_ptr<const format::Reader> reader_;
-  format::BlockEntry entry_;
-  std::optional<format::Geometries> geometries_;
-  std::optional<format::Column> ids_;
-  std::optional<format::ColumnTable> table_;
-  std::vector<std::optional<format::Column>> columns_;
+  std::shared_ptr<const Reader> reader_;
+  BlockEntry entry_;
+  std::optional<Geometries> geometries_;
+  std::optional<Column> ids_;
+  std::optional<ColumnTable> table_;
+  std::vector<std::optional<Column>> columns_;
 };
 
-}  // namespace spt::driver
+}  // namespace spt::format

@@ -153,7 +153,7 @@ Page Reader::read_page(std::size_t layer, std::size_t page) const {
   });
 }
 
-Section Reader::map_points(const BlockEntry& first, const BlockEntry& last) const {
+FileRange Reader::map_points(const BlockEntry& first, const BlockEntry& last) const {
   const std::uint64_t begin = first.chunk(Role::points).offset;
   const ChunkInfo& end = last.chunk(Role::points);
   return members_.file(Member::pnt).map(begin, end.offset + end.padded_size() - begin);
@@ -216,8 +216,8 @@ void Reader::read_ordinate(const BlockEntry& block, Role role, std::vector<doubl
 }
 
 void Reader::read_geometries(const BlockEntry& block, Geometries& out) const {
-  const Section section = map_points(block, block);
-  const PointView points = check_points(block, section.bytes.data());
+  const FileRange range = map_points(block, block);
+  const PointView points = check_points(block, range.bytes.data());
   out.points.resize(points.count);
   decode_points(points, out.points.data());
   read_structure(block, Records::read, out);

@@ -34,7 +34,7 @@ class Reader {
   Page read_page(std::size_t layer, std::size_t page) const;
 
   /// Maps the part of the .pnt from the first block's points to the last one's, which lie in order.
-  Section map_points(const BlockEntry& first, const BlockEntry& last) const;
+  FileRange map_points(const BlockEntry& first, const BlockEntry& last) const;
   /// Checks a block's point chunk. `bytes` starts at the chunk and holds its padded size.
   PointView check_points(const BlockEntry& block, const std::uint8_t* bytes) const;
 

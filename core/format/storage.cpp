@@ -2,7 +2,7 @@
 
 namespace spt::format {
 
-Section File::map(std::uint64_t offset, std::size_t size) const {
+FileRange File::map(std::uint64_t offset, std::size_t size) const {
   static_assert(__STDCPP_DEFAULT_NEW_ALIGNMENT__ >= 16);
   const std::shared_ptr<std::uint8_t[]> buffer(new std::uint8_t[size]);
   read(offset, {buffer.get(), size});

@@ -12,7 +12,7 @@
 namespace spt::format {
 
 /// A range of a file in memory, 16-byte aligned if its offset is. Released with its last copy.
-struct Section {
+struct FileRange {
   ByteView bytes;
   std::shared_ptr<const void> owner;
 };
@@ -31,7 +31,7 @@ class File {
   /// Fills all of `out`, or throws.
   virtual void read(std::uint64_t offset, std::span<std::uint8_t> out) const = 0;
   /// Maps a range where that is possible and safe, and otherwise reads it.
-  virtual Section map(std::uint64_t offset, std::size_t size) const;
+  virtual FileRange map(std::uint64_t offset, std::size_t size) const;
 
   virtual void write(std::uint64_t offset, ByteView bytes) = 0;
   virtual void truncate(std::uint64_t size) = 0;
@@ -78,8 +78,9 @@ enum class Mapping {
 std::shared_ptr<Storage> local_storage(Mapping mapping = Mapping::automatic);
 
 /// A private name space whose files have no name on disk, so that nothing outlives the process.
-/// Their bytes lie in `folder`.
-std::shared_ptr<Storage> scratch_storage(const std::string& folder);
+/// They stay in memory while they take at most `memory_bytes` together. One that outgrows that
+/// moves to `folder`.
+std::shared_ptr<Storage> scratch_storage(const std::string& folder, std::size_t memory_bytes = 0);
 
 /// The folder part of a path: "." if it has none.
 std::string folder_of(const std::string& path);

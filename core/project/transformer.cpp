@@ -2,11 +2,12 @@
 
 #include <vector>
 
-namespace spt::burn {
+namespace spt::project {
 
-Transformer native_transformer(const project::Pipeline& pipeline) {
-  return [pipeline](double* x, double* y, std::size_t count) {
-    project::transform_points(pipeline, x, y, count);
+Transformer Transformation::make_transformer() const {
+  if (kind == Kind::proj) return borrow_from_proj();
+  return [steps = pipeline](double* x, double* y, std::size_t count) {
+    transform_points(steps, x, y, count);
   };
 }
 
@@ -41,7 +42,7 @@ std::optional<Box> transformed_box(const Box& box, const Transformer& transform,
   const double spacing = std::max(image.x.size(), image.y.size()) / (side - 1);
   if (bend > spacing / 2 + rounding) return std::nullopt;
   // A smooth map strays from its samples by an eighth of the second difference along each axis.
-  return Box{image.x.padded(bend + rounding), image.y.padded(bend + rounding)};
+  return image.padded(bend + rounding);
 }
 
-}  // namespace spt::burn
+}  // namespace spt::project

@@ -1,48 +1,70 @@
 // Which blocks can reach which pixels.
 #pragma once
 
-#include <span>
-#include <vector>
-
+#include "core/common/window.h"
 #include "core/source/placed_layer.h"
 
-namespace spt::burn {
+namespace spt::source {
 
 struct IndexedBlock {
   const format::BlockEntry* entry;
-  std::size_t job;
+  std::size_t layer;
+  /// A point's rank is its place among the points of all layers. It decides which of two is later.
   std::uint64_t first_rank;
-  Box pixels;            ///< Holds every pixel that the block can reach.
-  bool torn = false;     ///< The transformation fails, jumps or folds within its box.
-  bool at_seam = false;  ///< It may jump the antimeridian, or lie beyond it.
+  Box pixels;                ///< Holds every pixel that the block can reach.
+  bool torn = false;         ///< The transformation fails, jumps or folds within its box.
+  bool at_dateline = false;  ///< It may jump the antimeridian, or lie beyond it.
 };
 
-/// Blocks that one thread maps and draws together.
+/// Blocks that lie together in one .pnt, and that one thread reads together. The numbers count
+/// through BlockIndex::blocks().
 using Section = std::vector<std::size_t>;
 
+/// It answers for one window at a time. A page of the directory is read when a window first meets
+/// it, and kept.
 class BlockIndex {
  public:
-  /// Reads only the directory pages that can reach `window`.
-  BlockIndex(std::span<const LayerJob> jobs, const Window& window, unsigned threads);
+  /// `layers` outlive it. A feature may mark pixels up to `reach` beyond the box of its vertices.
+  BlockIndex(std::span<const PlacedLayer> layers, const Affine& to_pixel, int reach,
+             unsigned threads);
 
+  /// Turns to another window.
+  void focus(const Window& window);
+
+  /// The blocks that can reach the window, and the number of their points.
   std::span<const IndexedBlock> blocks() const { return blocks_; }
   std::uint64_t point_count() const { return point_count_; }
-  /// Above every rank, whatever the window.
+  /// A number above every rank, whatever the window.
   std::uint64_t rank_limit() const { return rank_limit_; }
 
-  /// About how often the average point is read, if `window` is cut into squares of `side` pixels.
-  double readings_per_point(const Window& window, double side) const;
+  /// About how often the average point is read, if the window is cut into squares of `side` pixels.
+  double readings_per_point(double side) const;
 
-  /// The blocks that can reach `tile`, in runs of at most `section_bytes` of one .pnt.
+  /// The blocks that can reach `tile`, a part of the window, in sections of at most
+  /// `section_bytes`.
   std::vector<Section> sections(const Window& tile, std::size_t section_bytes) const;
 
  private:
-  std::vector<format::Page> pages_;
-  std::vector<IndexedBlock> blocks_;
-  /// For each page: the end of its blocks in `blocks_`, and the pixels that they can reach.
-  std::vector<std::pair<std::size_t, Box>> groups_;
-  std::uint64_t point_count_ = 0;
+  struct IndexedPage {
+    IndexedBlock whole;  ///< The page as if it were one block, with the first rank of its layer.
+    std::size_t number;  ///< In its layer.
+    format::Page entries{};
+    std::vector<IndexedBlock> blocks{};  ///< Empty until the page is read.
+    std::size_t end_in_focus = 0;        ///< Where its blocks end in `blocks_`.
+  };
+
+  IndexedBlock locate(const Box& box, std::size_t layer, const project::Transformer& to_map) const;
+  void for_each_page(const std::vector<IndexedPage*>& pages, const auto& visit);
+
+  std::span<const PlacedLayer> layers_;
+  Affine to_pixel_;
+  int reach_;
+  unsigned threads_;
+  std::vector<IndexedPage> pages_;
   std::uint64_t rank_limit_ = 0;
+  Box window_;
+  std::vector<IndexedBlock> blocks_;
+  std::uint64_t point_count_ = 0;
 };
 
-}  // namespace spt::burn
+}  // namespace spt::source

@@ -2,13 +2,15 @@
 
 #include <utility>
 
-#include "core/burn/segment.h"
-
-namespace spt::burn {
+namespace spt::source {
 namespace {
 
 using format::Geometries;
 using format::PartKind;
+
+struct Vertex {
+  double x, y, z;
+};
 using Path = std::vector<Vertex>;
 
 // Coordinates this many turns out are not longitudes, and are left alone.
@@ -101,12 +103,12 @@ class Wrapper {
       Vertex next = {line[i].x + turns * span_.turn, line[i].y, line[i].z};
       for (double more = 0; (more = std::clamp(turns_home(next.x), -1.0, 1.0)) != 0;
            turns += more) {
-        if (!piece.empty() && is_drawable(piece.back())) {
-          Vertex seam = at_longitude(piece.back(), next, more < 0 ? span_.east() : span_.west);
-          piece.push_back(seam);
+        if (!piece.empty() && is_finite({piece.back().x, piece.back().y})) {
+          Vertex cut = at_longitude(piece.back(), next, more < 0 ? span_.east() : span_.west);
+          piece.push_back(cut);
           write(std::exchange(piece, {}), 0, PartKind::line);
-          seam.x += more * span_.turn;
-          piece.push_back(seam);
+          cut.x += more * span_.turn;
+          piece.push_back(cut);
         }
         next.x = line[i].x + (turns + more) * span_.turn;
       }
@@ -122,7 +124,7 @@ class Wrapper {
     Box box;
     double turns = 0;
     for (std::size_t i = 0; i < ring.size(); ++i) {
-      if (!is_drawable(ring[i]) || std::abs(ring[i].x) > kMaxTurns * span_.turn)
+      if (!is_finite({ring[i].x, ring[i].y}) || std::abs(ring[i].x) > kMaxTurns * span_.turn)
         return write(stored, 0, kind);
       if (i > 0) turns += turns_to_add(stored[i - 1].x, stored[i].x, span_.turn);
       ring[i].x += turns * span_.turn;
@@ -174,4 +176,4 @@ Geometries wrapped(const Geometries& geometries, const LongitudeSpan& span) {
   return Wrapper(geometries, span).run();
 }
 
-}  // namespace spt::burn
+}  // namespace spt::source

@@ -3,7 +3,7 @@
 
 #include "core/format/features.h"
 
-namespace spt::burn {
+namespace spt::source {
 
 /// The longitudes that are kept: west <= x <= west + turn.
 struct LongitudeSpan {
@@ -14,7 +14,7 @@ struct LongitudeSpan {
   bool projected = false;
 
   double east() const { return west + turn; }
-  /// Whether points in `box` may jump the seam or lie beyond it.
+  /// Whether points in `box` may jump the antimeridian or lie beyond it.
   bool may_be_left_by(const Box& box) const {
     return !box.empty() && (box.x.size() > turn / 2 || box.x.min < west || box.x.max > east());
   }
@@ -28,4 +28,4 @@ std::uint64_t count_jumps(const format::Geometries& geometries, const LongitudeS
 /// ring that goes round a pole is closed along that pole. M is dropped.
 format::Geometries wrapped(const format::Geometries& geometries, const LongitudeSpan& span);
 
-}  // namespace spt::burn
+}  // namespace spt::source

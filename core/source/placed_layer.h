@@ -1,58 +1,55 @@
-// What a burn draws: layers of triples, and how each is to be drawn.
+// A layer on its way onto a map: which of its features are wanted, and where their points go.
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <optional>
-
-#include "core/burn/drawing.h"
-#include "core/format/reader.h"
 #include "core/project/transformer.h"
+#include "core/source/block_source.h"
 #include "core/source/dateline.h"
+#include "core/source/selection.h"
 
-namespace spt::burn {
+namespace spt::source {
 
-/// For each feature of a block. An empty list means the same for all: band 0, or the value 1.
-struct FeatureStyles {
-  static constexpr std::uint16_t kSkipped = kNoBand;
-  std::vector<std::uint16_t> bands;
-  std::vector<std::uint64_t> values;  ///< In the form of Part::value.
-};
+/// Reads the attributes that decide a block's Selection. For one thread at a time.
+using Selector = std::function<void(const format::BlockEntry& block, Selection& out)>;
 
-/// Reads the attributes that decide which features are drawn, where, and with what value.
-/// For one thread at a time.
-using Styler = std::function<void(const format::BlockEntry& block, FeatureStyles& out)>;
-
-/// Where the coordinates are longitudes that a jump across the antimeridian would smear over the
+/// Present where x is a longitude, so that a segment across the antimeridian would smear over the
 /// map.
-struct Seam {
+struct Dateline {
   LongitudeSpan span;
-  bool after_transform = false;
-  bool wrap = false;  ///< Otherwise jumps are only counted.
+  bool after_transform = false;  ///< The map has the longitudes, and not the layer.
+  bool wrap = false;             ///< Such segments are cut there. Otherwise they are only counted.
 };
 
-struct LayerJob {
-  std::shared_ptr<const format::Reader> reader;
-  std::size_t layer = 0;
-  Drawing drawing;
-  /// If set, points are transformed by this on the host, and `drawing.pipeline` does nothing.
-  std::function<Transformer()> make_foreign_transformer;
-  /// Map units by which a foreign transformation may jump between samples, where a datum shift
-  /// changes.
-  double foreign_slack = 0;
-  std::function<Styler()> make_styler;  ///< May be empty.
-  std::optional<Seam> seam;
-  bool outlines = false;  ///< Draw rings as lines.
-
-  const format::Layer& stored() const { return reader->root().layers[layer]; }
-  /// From the layer's coordinates to the map's, by whichever way applies.
-  Transformer make_transformer() const {
-    return make_foreign_transformer ? make_foreign_transformer()
-                                    : native_transformer(drawing.pipeline);
-  }
+struct PlacedLayer {
+  BlockSource blocks;
+  project::Transformation to_map{};
+  /// Map units by which `to_map` may jump between two samples, where a datum shift changes.
+  double slack = 0;
+  std::optional<Dateline> dateline{};
+  std::function<Selector()> make_selector{};  ///< Empty if all features are wanted, and alike.
 };
 
-/// Cutting at the antimeridian adds points, so a wrapped block's ranks are spread this much wider.
-inline constexpr std::uint64_t kWrappedRanks = 32;
+/// Takes decoded geometries to the map: it projects them, and deals with the antimeridian on
+/// whichever side has the longitudes. For one thread.
+class Placer {
+ public:
+  /// A job that projects points itself, on its device, can ask to get them unprojected.
+  enum class Projecting { always, only_if_a_device_cannot };
+  struct Outcome {
+    bool projected = false;
+    std::uint64_t jumps = 0;  ///< Segments that cross the antimeridian, and were not cut.
+  };
 
-}  // namespace spt::burn
+  explicit Placer(const PlacedLayer& layer) : layer_(layer) {}
+
+  /// `at_dateline` may be false for geometries that are known to stay clear of it.
+  Outcome place(format::Geometries& geometries, bool at_dateline = true,
+                Projecting when = Projecting::always);
+
+ private:
+  void project(std::span<Point> points);
+
+  const PlacedLayer& layer_;
+  project::Transformer transformer_;  ///< Made on first use, since PROJ's take milliseconds.
+};
+
+}  // namespace spt::source

@@ -1,6 +1,7 @@
 // What the burn's kernels receive: a batch of blocks in device memory, and where to draw them.
 #pragma once
 
+#include "core/burn/accumulator.h"
 #include "core/burn/polygon_rule.h"
 #include "core/format/packed_layout.h"
 #include "cuda/runtime/launcher.h"
@@ -74,7 +75,7 @@ struct RingArrays {
 struct Batch {
   burn::Drawing drawing;
   burn::Canvas canvas;
-  burn::Window window;
+  Window window;
   const BlockTask* blocks = nullptr;
   const StripTask* strips = nullptr;
   const burn::PartTable* part_tables = nullptr;  ///< By block. Null for plain blocks.
@@ -90,6 +91,9 @@ struct Batch {
   RingArrays rings;
 
   SPT_PORTABLE burn::Rings ring_view() const { return {parts, rings.points, z, rings.reversed}; }
+  SPT_PORTABLE burn::Pen<burn::CanvasAccumulator, const MarkList> pen(const Window& within) const {
+    return {drawing, {drawing, canvas}, within, marks};
+  }
 };
 
 /// Fills `batch.parts` from the blocks' tables.

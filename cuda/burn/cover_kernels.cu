@@ -18,9 +18,9 @@ constexpr unsigned kMostGathered = 1024;
 constexpr unsigned kCoveringBlocks = 1024;
 
 /// False only if the segment has no pixel in `square`.
-__device__ bool may_cross(const burn::Segment& s, const burn::Window& square) {
+__device__ bool may_cross(const burn::Segment& s, const Window& square) {
   if (burn::misses(s, square)) return false;
-  if (greater(burn::reach_of(s.from), burn::reach_of(s.to)) > 0x1p30) return true;
+  if (greater(burn::magnitude_of(s.from), burn::magnitude_of(s.to)) > 0x1p30) return true;
   // A pixel is within 1.5 of the true line on each axis, and rounding here adds far less than 0.5.
   constexpr double kHalf = kSide / 2.0;
   const Point run = {s.to.x - s.from.x, s.to.y - s.from.y};
@@ -35,7 +35,7 @@ struct Square {
   unsigned gathered_count;
 
   /// Takes the slots from `next` on, until the list may be full, and returns how many it holds.
-  __device__ unsigned gather(const Batch& batch, const burn::Window& window, std::uint64_t& next,
+  __device__ unsigned gather(const Batch& batch, const Window& window, std::uint64_t& next,
                              std::uint64_t end) {
     if (threadIdx.x == 0) gathered_count = 0;
     __syncthreads();
@@ -54,7 +54,7 @@ struct Square {
     __syncthreads();
   }
 
-  __device__ void draw(const Batch& batch, const burn::Window& window, unsigned count) {
+  __device__ void draw(const Batch& batch, const Window& window, unsigned count) {
     // Few segments are shared out, so that every thread has about four pieces.
     const unsigned shares = clamped(4 * kBlockThreads / count, 1U, kWarpSize);
     for (unsigned piece = threadIdx.x; piece < count * shares; piece += kBlockThreads) {
@@ -70,7 +70,7 @@ struct Square {
     __syncthreads();
   }
 
-  __device__ void write(const burn::Canvas& canvas, const burn::Window& window) const {
+  __device__ void write(const burn::Canvas& canvas, const Window& window) const {
     for (int row = static_cast<int>(threadIdx.x / kWarpSize); row < window.height();
          row += kBlockThreads / kWarpSize) {
       const std::uint32_t* words = bits + row * kRowWords;
@@ -97,7 +97,7 @@ __global__ void __launch_bounds__(kBlockThreads)
       divide_up(messages, greater<std::uint64_t>(kCoveringBlocks / squares, 1)), kBlockThreads);
   for (std::uint64_t task = blockIdx.x; task < squares * divide_up(messages, slice);
        task += gridDim.x) {
-    burn::Window window = batch.window;
+    Window window = batch.window;
     window.left += static_cast<int>(task % squares % across) * kSide;
     window.top += static_cast<int>(task % squares / across) * kSide;
     window.right = window.left + lesser(kSide, window.right - window.left);

@@ -3,11 +3,15 @@
 
 #include "core/burn/host_canvas.h"
 #include "core/common/parallel.h"
+#include "cuda/burn/gpu_backend.h"
 #include "cuda/burn/gpu_lane.h"
 #include "cuda/runtime/device.h"
 
 namespace spt::cuda {
 namespace {
+
+/// The flags are padded to a multiple of this many, which aligns the words and the packed flags.
+constexpr std::size_t kFlagStep = 256;
 
 class GpuBackend : public burn::Backend {
  public:
@@ -18,7 +22,7 @@ class GpuBackend : public burn::Backend {
 
   void begin_tile(const burn::Canvas& host) override {
     host_ = canvas_ = host;
-    const std::size_t flag_bytes = round_up<std::size_t>(host.pixel_count(), 256);
+    const std::size_t flag_bytes = round_up<std::size_t>(host.pixel_count(), kFlagStep);
     const std::size_t bytes = flag_bytes + host.pixel_count() * word_bytes();
     memory_.reserve(bytes + flag_bytes / 8);
     canvas_.reached = memory_.as<std::uint8_t>();
@@ -40,14 +44,16 @@ class GpuBackend : public burn::Backend {
     constexpr std::size_t kPiecesForAThread = 4;
     const std::size_t total = canvas_.pixel_count();
     Launcher& first_launcher = lane(0).launcher();
-    pack_flags(first_launcher, canvas_.reached, round_up<std::size_t>(total, 256), bits_);
+    pack_flags(first_launcher, canvas_.reached, round_up<std::size_t>(total, kFlagStep), bits_);
     first_launcher.wait();
-    const std::size_t ring = first_launcher.ring_bytes();
-    const std::size_t step = word_bytes() == 0 ? 2 * ring : ring / word_bytes() / 64 * 64;
+    // The pixels of a piece. Their words fill a staging buffer, or their flags alone a quarter of
+    // one.
+    const std::size_t staging = first_launcher.staging_bytes();
+    const std::size_t step = word_bytes() == 0 ? 2 * staging : staging / word_bytes() / 64 * 64;
     if (step == 0)
       throw DeviceError("the pinned buffers are too small for this sum. Raise SPT_GPU_RING_BYTES");
-    const bool keeps_apart = host_is_blank && word_bytes() == 0;
-    if (keeps_apart) flags_apart_.resize(divide_up<std::size_t>(total, 64));
+    const bool stays_packed = host_is_blank && word_bytes() == 0;
+    if (stays_packed) packed_flags_.resize(divide_up<std::size_t>(total, 64));
     const std::size_t pieces = divide_up(total, step);
     const auto threads =
         static_cast<unsigned>(std::min(lanes_.size(), divide_up(pieces, kPiecesForAThread)));
@@ -59,8 +65,8 @@ class GpuBackend : public burn::Backend {
       const std::span reached(reinterpret_cast<const std::uint64_t*>(
                                   launcher.download(bits_ + first / 32, 8 * bit_words)),
                               bit_words);
-      if (keeps_apart) {
-        std::ranges::copy(reached, &flags_apart_[first / 64]);
+      if (stays_packed) {
+        std::ranges::copy(reached, &packed_flags_[first / 64]);
         return;
       }
       const void* words = nullptr;
@@ -68,7 +74,7 @@ class GpuBackend : public burn::Backend {
         words = launcher.download(canvas_.words_at(first), count * word_bytes());
       burn::merge_pixels(host_, first, reached, static_cast<const std::uint64_t*>(words));
     });
-    return keeps_apart ? flags_apart_ : burn::PackedFlags();
+    return stays_packed ? packed_flags_ : burn::PackedFlags();
   }
 
  private:
@@ -80,7 +86,7 @@ class GpuBackend : public burn::Backend {
   burn::Canvas canvas_;
   DeviceMemory memory_;
   std::uint32_t* bits_ = nullptr;  ///< The reached flags, packed for the way back.
-  std::vector<std::uint64_t> flags_apart_;
+  std::vector<std::uint64_t> packed_flags_;
   std::vector<std::unique_ptr<GpuLane>> lanes_;
 };
 

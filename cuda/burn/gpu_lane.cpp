@@ -7,29 +7,35 @@
 namespace spt::cuda {
 namespace {
 
-constexpr std::size_t kAlignment = 16;
-constexpr std::size_t kQueueOffset = 64;
+constexpr std::size_t kAlignment = 16;  ///< Each array of a batch starts at a multiple of this.
+/// A block adds at most this many padded arrays to a batch, its share of the batch's tables
+/// included.
+constexpr std::size_t kArraysOfABlock = 12;
+constexpr std::size_t kQueueOffset = round_up(sizeof(Counters), kCacheLine);
 constexpr std::size_t kMaxBatchPoints = std::size_t{1} << 31;
 
-// Includes the padding of each array.
+// The most that a block adds to a batch's memory.
 std::size_t device_bytes(const burn::BlockToDraw& block) {
-  const std::size_t part_bytes = block.parts.listed != nullptr ? sizeof(burn::Part) : 4 + 8 + 2;
+  const burn::PartTable& parts = block.parts;
+  const std::size_t part_bytes =
+      parts.listed != nullptr ? sizeof *parts.listed
+                              : sizeof *parts.starts + sizeof *parts.values + sizeof *parts.bands;
   return block.points.bytes.size() + block.start_bits.size_bytes() +
          block.points.strip_count() * sizeof(StripTask) + sizeof(BlockTask) +
          sizeof(burn::PartTable) + block.parts.count * part_bytes + block.z.size_bytes() +
-         12 * kAlignment;
+         kArraysOfABlock * kAlignment;
 }
 
 }  // namespace
 
 GpuLane::GpuLane(const burn::Canvas& canvas, const burn::Tuning& tuning)
-    : canvas_(canvas), tuning_(tuning), launcher_(tuning.ring_bytes, tuning.time_kernels) {
+    : canvas_(canvas), tuning_(tuning), launcher_(tuning.staging_bytes, tuning.time_kernels) {
   memory_.reserve(kQueueOffset + tuning.queue_segments * sizeof(SegmentMessage));
   launcher_.zero(counters(), sizeof(Counters));
 }
 
 bool GpuLane::needs_marks(const burn::Drawing& drawing, bool has_rings) const {
-  return has_rings || burn::adds_once(drawing, canvas_);
+  return has_rings || burn::CanvasAccumulator{drawing, canvas_}.counts_once();
 }
 
 bool GpuLane::can_join_batch(const burn::Drawing& drawing, const burn::BlockToDraw& block) const {
@@ -93,10 +99,10 @@ void GpuLane::add_block(const burn::BlockToDraw& block) {
 }
 
 std::uint8_t* GpuLane::room_for_points(std::size_t bytes) {
-  if (bytes > launcher_.ring_bytes()) return Lane::room_for_points(bytes);
+  if (bytes > launcher_.staging_bytes()) return Lane::room_for_points(bytes);
   const Stopwatch watch;
   std::uint8_t* room = launcher_.room(bytes);
-  room_in_ring_ = room;
+  staged_room_ = room;
   report_.load_seconds += watch.seconds();
   return room;
 }
@@ -105,8 +111,9 @@ void GpuLane::draw(const burn::Drawing& drawing, const burn::BlockToDraw& given)
   const Stopwatch watch;
   burn::BlockToDraw block = given;
   if (!can_join_batch(drawing, block)) {
-    // The launch sends its tables through the ring, over any points that are waiting there.
-    if (format::ByteView& bytes = block.points.bytes; bytes.data() == room_in_ring_) {
+    // The launch sends its tables through the staging buffers, over any points that are waiting
+    // there.
+    if (format::ByteView& bytes = block.points.bytes; bytes.data() == staged_room_) {
       std::uint8_t* safe = Lane::room_for_points(bytes.size());
       std::ranges::copy(bytes, safe);
       bytes = {safe, bytes.size()};
@@ -154,11 +161,9 @@ void GpuLane::launch_batch() {
 void GpuLane::draw_with_marks(Batch batch) {
   const std::size_t points = batch.point_count;
   if (has_rings_) {
-    const std::size_t room = std::bit_ceil(points);
-    ring_memory_.reserve(room * (sizeof(Point) + 6));
-    batch.rings = {ring_memory_.as<Point>(), ring_memory_.as<std::uint32_t>(16 * room),
-                   ring_memory_.as<std::uint8_t>(20 * room),
-                   ring_memory_.as<std::uint8_t>(21 * room)};
+    RingArrays& rings = batch.rings;
+    ring_memory_.share_out(std::bit_ceil(points), rings.points, rings.part_of_point, rings.reversed,
+                           rings.dropped);
     launcher_.zero(batch.rings.dropped, batch.part_count);
   }
   const std::size_t most_marks = burn::mark_capacity(points, tuning_.marks);
@@ -166,20 +171,20 @@ void GpuLane::draw_with_marks(Batch batch) {
   const auto make_marks = [&](std::size_t wanted) {
     mark_room_ = std::max(mark_room_, std::min(most_marks, std::bit_ceil(wanted)));
     const std::size_t room = round_up(mark_room_, kAlignment);
-    mark_memory_.reserve(room * (12 + (with_visits ? sizeof(burn::Visit) : 0)));
-    batch.marks = {batch.marks.layout,
-                   mark_memory_.as<std::uint64_t>(),
-                   mark_memory_.as<std::uint32_t>(8 * room),
-                   with_visits ? mark_memory_.as<burn::Visit>(12 * room) : nullptr,
-                   mark_room_,
-                   &counters()->marks};
+    MarkList& list = batch.marks;
+    if (with_visits) mark_memory_.share_out(room, list.visits, list.marks, list.slots);
+    if (!with_visits) mark_memory_.share_out(room, list.marks, list.slots);
+    list.capacity = mark_room_;
+    list.count = &counters()->marks;
+    static_assert(offsetof(Counters, marks) ==
+                  offsetof(Counters, segments_sent) + sizeof *list.count);
     launcher_.zero(&counters()->segments_sent, 2 * sizeof counters()->marks);
     draw_strips(launcher_, batch);
     batch.failed_points = nullptr;
     if (has_rings_) mark_rings(launcher_, batch);
     return launcher_.fetch(batch.marks.count);
   };
-  burn::in_fitting_windows(canvas_.window, [&](const burn::Window& window) {
+  burn::in_fitting_windows(canvas_.window, [&](const Window& window) {
     batch.window = window;
     batch.marks.layout = burn::MarkLayout(batch.drawing.grid, window, batch.part_count);
     if (!batch.marks.layout.fits()) return false;

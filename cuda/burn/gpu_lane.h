@@ -45,7 +45,7 @@ class GpuLane : public burn::Lane {
   DeviceMemory sort_memory_;
   std::size_t mark_room_ = 0;
 
-  const std::uint8_t* room_in_ring_ = nullptr;
+  const std::uint8_t* staged_room_ = nullptr;
 
   // The batch so far.
   const burn::Drawing* drawing_ = nullptr;

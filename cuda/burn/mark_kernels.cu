@@ -19,8 +19,8 @@ __global__ void __launch_bounds__(kBlockThreads)
     paint_mark(const __grid_constant__ Painting painting) {
   const Batch& batch = painting.batch;
   const burn::Rings rings = batch.ring_view();
-  const burn::MarkPainter painter = {batch.drawing, batch.canvas, batch.window, rings,
-                                     painting.sorted};
+  const burn::MarkPainter<burn::CanvasAccumulator> painter = {
+      batch.drawing, {batch.drawing, batch.canvas}, batch.window, rings, painting.sorted};
   burn::Span span;
   if (warp::thread_number() < painting.sorted.count)
     span = painter.visit(static_cast<std::uint32_t>(warp::thread_number()));
@@ -47,11 +47,11 @@ void paint_marks(Launcher& launcher, const Batch& batch, std::uint32_t count, De
   };
   // Sized for a full list, so that it is allocated once.
   sort(nullptr, static_cast<std::uint32_t>(list.capacity));
-  const std::size_t room = round_up<std::size_t>(list.capacity, 64);
-  spare.reserve(12 * room + work_bytes);
-  marks.d_buffers[1] = spare.as<std::uint64_t>();
-  slots.d_buffers[1] = spare.as<std::uint32_t>(8 * room);
-  sort(spare.as<void>(12 * room), count);
+  const std::size_t room = round_up<std::size_t>(list.capacity, 64);  // Aligns CUB's own space.
+  const std::size_t copy_bytes = room * (sizeof *list.marks + sizeof *list.slots);
+  spare.reserve(copy_bytes + work_bytes);
+  spare.share_out(room, marks.d_buffers[1], slots.d_buffers[1]);
+  sort(spare.as<void>(copy_bytes), count);
   launcher.call(
       paint_mark, count,
       Painting{batch, {list.layout, marks.Current(), count, slots.Current(), list.visits}});

@@ -26,8 +26,8 @@ __global__ void __launch_bounds__(kBlockThreads) orient_ring(const __grid_consta
 
 __device__ __noinline__ void mark_share(const Batch& batch, std::uint32_t point,
                                         burn::Share share) {
-  const burn::Pen<const MarkList> pen = {batch.drawing, batch.canvas, batch.window, batch.marks};
-  burn::draw_edge(pen, batch.ring_view(), batch.rings.part_of_point[point], point, share);
+  burn::draw_edge(batch.pen(batch.window), batch.ring_view(), batch.rings.part_of_point[point],
+                  point, share);
 }
 
 __global__ void __launch_bounds__(kBlockThreads) mark_edge(const __grid_constant__ Batch batch) {

@@ -1,19 +1,19 @@
-// The fused kernel: a warp decodes a strip, projects it and draws it, and no coordinate touches
-// memory.
+// The fused kernel: a warp decodes a strip, projects it and draws it. The coordinates of points and
+// lines stay in registers. A batch with rings keeps its coordinates in memory for the ring kernels.
 #include "cuda/burn/strip_reader.cuh"
 #include "cuda/project/point.cuh"
 
 namespace spt::cuda {
 namespace {
 
+using burn::DrawnAs;
 using burn::LineRule;
-using burn::Role;
 using burn::Share;
 
 /// Pixels. A longer segment would hold up its warp, and goes to the queue.
 constexpr double kLongSegment = 128;
-constexpr std::size_t kReceivingWarps = 4096;
-constexpr std::size_t kBandBytes = 8 << 20;
+constexpr std::size_t kReceivingWarps = 4096;  ///< About as many as a large GPU runs at once.
+constexpr std::size_t kBandBytes = 8 << 20;    ///< Rows that are drawn together fit the L2 cache.
 constexpr std::size_t kLeastBandRows = 256;
 
 __device__ void cover(const Batch& batch, int column, int row) {
@@ -22,14 +22,14 @@ __device__ void cover(const Batch& batch, int column, int row) {
 
 template <bool kPlain>
 __device__ __noinline__ void draw_message(const Batch& batch, const SegmentMessage message,
-                                          const burn::Window window, const Share share) {
+                                          const Window window, const Share share) {
   if constexpr (kPlain) {
     burn::walk_centre<false>(message.segment, burn::Ends::neither, window, share,
                              [&](int column, int row, double) { cover(batch, column, row); });
   } else {
-    const burn::Pen<const MarkList> pen = {batch.drawing, batch.canvas, window, batch.marks};
     const burn::Part part = batch.parts[message.part];
-    pen.draw_segment(part, message.point, message.segment, message.ends_traversal != 0, share);
+    batch.pen(window).draw_segment(part, message.point, message.segment,
+                                   message.ends_traversal != 0, share);
   }
 }
 
@@ -46,7 +46,7 @@ __device__ __noinline__ void draw_or_send(const Batch& batch, const SegmentMessa
   const bool is_long = active && batch.long_segments.capacity > 0 &&
                        batch.drawing.rule != LineRule::touched &&
                        greater(fabs(s.to.x - s.from.x), fabs(s.to.y - s.from.y)) > kLongSegment &&
-                       !burn::misses(s, batch.window);
+                       !burn::misses(s, batch.window, batch.drawing.reach);
   if (active && !is_long) draw_message<kPlain>(batch, message, batch.window, {});
   warp::work_together(is_long && !batch.long_segments.send(message), message,
                       [&](const SegmentMessage& refused) {
@@ -65,7 +65,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   const int rows = static_cast<int>(greater(kBandBytes / row_bytes, kLeastBandRows));
   const std::uint64_t bands = divide_up<std::uint64_t>(batch.window.height(), rows);
   for (std::uint64_t task = warp::number(); task < bands * messages; task += kReceivingWarps) {
-    burn::Window band = batch.window;
+    Window band = batch.window;
     band.top += static_cast<int>(task / messages) * rows;
     band.bottom = band.top + min(rows, band.bottom - band.top);
     draw_message<false>(batch, batch.long_segments.slots[task % messages], band, warp_share());
@@ -114,10 +114,10 @@ class StripDrawer {
       part = parts_before_ + __popc(starts & (me | (me - 1))) - 1;
       parts_before_ += __popc(starts);
       const bool own = (own_points & me) != 0;
-      const Role role = own || active ? batch_.parts[part].role : Role::skipped;
-      failed_ += __popc(warp::vote(role != Role::skipped) & own_points & ~drawable);
-      if (own) keep_point(part, point, map, sample, role, (drawable & me) != 0);
-      active = active && role == Role::line;
+      const DrawnAs drawn_as = own || active ? batch_.parts[part].drawn_as : DrawnAs::skipped;
+      failed_ += __popc(warp::vote(drawn_as != DrawnAs::skipped) & own_points & ~drawable);
+      if (own) keep_point(part, point, map, sample, drawn_as, (drawable & me) != 0);
+      active = active && drawn_as == DrawnAs::line;
     }
 
     const int2 before = warp::from_previous_lane(sample.cell, last_.cell);
@@ -153,19 +153,15 @@ class StripDrawer {
     return burn::is_drawable({sample.pixel.x, sample.pixel.y, 0});
   }
 
-  /// The margin is for the touched rule, which can reach a pixel beyond a segment's ends.
   __device__ bool may_reach_window(int2 a, int2 b) const {
-    const burn::Window& window = batch_.window;
-    return max(a.x, b.x) >= window.left - 1 && min(a.x, b.x) <= window.right &&
-           max(a.y, b.y) >= window.top - 1 && min(a.y, b.y) <= window.bottom;
-  }
-
-  __device__ burn::Pen<const MarkList> pen() const {
-    return {batch_.drawing, batch_.canvas, batch_.window, batch_.marks};
+    const Window& window = batch_.window;
+    const int reach = batch_.drawing.reach;
+    return max(a.x, b.x) >= window.left - reach && min(a.x, b.x) - reach < window.right &&
+           max(a.y, b.y) >= window.top - reach && min(a.y, b.y) - reach < window.bottom;
   }
 
   __device__ void put(std::uint32_t part, int2 cell) const {
-    const burn::Window& window = batch_.window;
+    const Window& window = batch_.window;
     const unsigned column = static_cast<unsigned>(cell.x) - window.left;
     const unsigned row = static_cast<unsigned>(cell.y) - window.top;
     const auto width = static_cast<unsigned>(window.width());
@@ -174,15 +170,16 @@ class StripDrawer {
       // A plain batch's window is the whole canvas.
       burn::set_reached(batch_.canvas.reached + (std::size_t{row} * width + column));
     } else {
-      pen().put(batch_.parts[part], batch_.parts[part].rank, cell.x, cell.y, 0);
+      batch_.pen(window).put(batch_.parts[part], {cell.x, cell.y, batch_.parts[part].rank});
     }
   }
 
   __device__ void keep_point(std::uint32_t part, std::uint32_t point, Point map,
-                             const Sample& sample, Role role, bool drawable) const {
-    if (role == Role::point && point == batch_.parts[part].first_point) {
-      pen().draw_point(batch_.parts[part],
-                       {sample.pixel.x, sample.pixel.y, batch_.z != nullptr ? batch_.z[point] : 0});
+                             const Sample& sample, DrawnAs drawn_as, bool drawable) const {
+    if (drawn_as == DrawnAs::point && point == batch_.parts[part].first_point) {
+      batch_.pen(batch_.window)
+          .draw_point(batch_.parts[part],
+                      {sample.pixel.x, sample.pixel.y, batch_.z != nullptr ? batch_.z[point] : 0});
     }
     const RingArrays& rings = batch_.rings;
     if (rings.points == nullptr) return;

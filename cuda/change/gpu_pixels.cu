@@ -2,8 +2,8 @@
 // their own type, and become doubles only in registers.
 #include <optional>
 
-#include "core/change/aligned.h"
 #include "core/change/chi_square.h"
+#include "core/common/pages.h"
 #include "cuda/change/backends.h"
 #include "cuda/runtime/device.h"
 #include "cuda/runtime/launcher.h"
@@ -170,9 +170,9 @@ class GpuPixels final : public change::PixelBackend {
   void load(std::size_t slot, unsigned thread,
             const std::function<void(std::uint8_t*)>& fill) override {
     Loader& loader = loaders_[thread];
-    if (!loader.panel) loader.panel = change::make_buffer<std::uint8_t>(layout_.bytes());
+    if (!loader.panel) loader.panel = host_array<std::uint8_t>(layout_.bytes(), Contents::anything);
     fill(loader.panel.get());
-    if (!loader.launcher) loader.launcher.emplace(kRingBytes, false);
+    if (!loader.launcher) loader.launcher.emplace(kStagingBytes, false);
     loader.launcher->upload(panels_.as<std::uint8_t>(slot * layout_.bytes()), loader.panel.get(),
                             layout_.bytes());
     loader.launcher->wait();
@@ -206,10 +206,10 @@ class GpuPixels final : public change::PixelBackend {
   }
 
  private:
-  static constexpr std::size_t kRingBytes = std::size_t{1} << 20;
+  static constexpr std::size_t kStagingBytes = std::size_t{1} << 20;
 
   struct Loader {
-    change::Buffer<std::uint8_t> panel;
+    HostArray<std::uint8_t> panel;
     std::optional<Launcher> launcher;
   };
 
@@ -230,7 +230,7 @@ class GpuPixels final : public change::PixelBackend {
   DeviceMemory weights_;
   DeviceMemory sums_;
   std::vector<Loader> loaders_;
-  Launcher launcher_{kRingBytes, false};
+  Launcher launcher_{kStagingBytes, false};
 };
 
 }  // namespace

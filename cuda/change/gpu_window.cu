@@ -129,7 +129,7 @@ class GpuWindow final : public change::WindowBackend {
         row_bytes_(layout.stride() * sizeof(double)),
         bank_size_(layout.sums_size() + (1 + layout.rows) * layout.stride()),
         launcher_(std::max(row_bytes_, std::min(layout.rows * row_bytes_, kMostStoredBytes)) +
-                      kLeastRingBytes,
+                      kLeastStagingBytes,
                   false) {
     memory_.reserved<double>(2 * bank_size_);
   }
@@ -163,7 +163,7 @@ class GpuWindow final : public change::WindowBackend {
 
   const double* sums(std::size_t bank) override {
     const std::size_t bytes = layout_.sums_size() * sizeof(double);
-    if (bytes <= launcher_.ring_bytes())
+    if (bytes <= launcher_.staging_bytes())
       return reinterpret_cast<const double*>(launcher_.download(sums_of(bank), bytes));
     host_sums_.resize(layout_.sums_size());
     launcher_.download_to(host_sums_.data(), sums_of(bank), bytes);
@@ -171,7 +171,7 @@ class GpuWindow final : public change::WindowBackend {
   }
 
  private:
-  static constexpr std::size_t kLeastRingBytes = 65536;
+  static constexpr std::size_t kLeastStagingBytes = 65536;
 
   double* sums_of(std::size_t bank) const { return memory_.as<double>() + bank * bank_size_; }
   double* shift_of(std::size_t bank) const { return sums_of(bank) + layout_.sums_size(); }

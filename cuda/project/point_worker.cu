@@ -11,19 +11,19 @@ namespace {
 
 using project::PointArrays;
 
-constexpr std::size_t kRingPoints = std::size_t{1} << 17;
+constexpr std::size_t kStagedPoints = std::size_t{1} << 17;
 constexpr std::size_t kPointsOfAThread = 4;
 constexpr std::size_t kMeasuringWarps = 8192;
-static_assert(kMeasuringWarps * sizeof(Box) <= kRingPoints * sizeof(double));
+static_assert(kMeasuringWarps * sizeof(Box) <= kStagedPoints * sizeof(double));
 
-struct Transformation {
+struct Transforming {
   project::Pipeline pipeline;
   PointArrays points;
 };
 
 template <bool kTransverseOnly>
 __global__ void __launch_bounds__(kBlockThreads, kTransverseOnly ? 8 : 4)
-    transform_points(const __grid_constant__ Transformation job) {
+    transform_points(const __grid_constant__ Transforming job) {
   const PointArrays& points = job.points;
   const std::size_t threads = std::size_t{gridDim.x} * kBlockThreads;
   for (std::size_t i = warp::thread_number(); i < points.count; i += threads) {
@@ -59,8 +59,8 @@ __global__ void __launch_bounds__(kBlockThreads) measure_points(const Measuring 
 
 class GpuPointWorker : public PointWorker {
  public:
-  GpuPointWorker() : launcher_(kRingPoints * sizeof(double), false) {
-    scratch_.reserved<double>(2 * kRingPoints);
+  GpuPointWorker() : launcher_(kStagedPoints * sizeof(double), false) {
+    scratch_.reserved<double>(2 * kStagedPoints);
   }
 
   void accept(const PointArrays& points, void* stream) override {
@@ -90,9 +90,9 @@ class GpuPointWorker : public PointWorker {
 
   void transform_for_host(const project::Pipeline& pipeline, const PointArrays& points) override {
     auto* x = scratch_.as<double>();
-    double* y = x + kRingPoints;
-    for (std::size_t first = 0; first < points.count; first += kRingPoints) {
-      const PointArrays part = points.part(first, kRingPoints);
+    double* y = x + kStagedPoints;
+    for (std::size_t first = 0; first < points.count; first += kStagedPoints) {
+      const PointArrays part = points.part(first, kStagedPoints);
       launcher_.upload(x, part.x, part.count * sizeof(double));
       launcher_.upload(y, part.y, part.count * sizeof(double));
       launch(pipeline, {part.count, x, y, x, y});
@@ -102,8 +102,8 @@ class GpuPointWorker : public PointWorker {
   }
 
   void copy_to_host(double* host, const double* values, std::size_t count) override {
-    for (std::size_t first = 0; first < count; first += kRingPoints) {
-      const std::size_t bytes = std::min(kRingPoints, count - first) * sizeof(double);
+    for (std::size_t first = 0; first < count; first += kStagedPoints) {
+      const std::size_t bytes = std::min(kStagedPoints, count - first) * sizeof(double);
       std::memcpy(host + first, launcher_.download(values + first, bytes), bytes);
     }
   }
@@ -117,7 +117,7 @@ class GpuPointWorker : public PointWorker {
   void launch(const project::Pipeline& pipeline, const PointArrays& points) {
     launcher_.call(
         is_only_transverse_mercator(pipeline) ? transform_points<true> : transform_points<false>,
-        divide_up(points.count, kPointsOfAThread), Transformation{pipeline, points});
+        divide_up(points.count, kPointsOfAThread), Transforming{pipeline, points});
   }
 
   DeviceMemory scratch_;

@@ -10,10 +10,9 @@ namespace spt::cuda {
 inline void check(cudaError_t status, std::string_view action) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Otherwise the next launch would be blamed.
-  throw DeviceError("cannot ", action, ": ", cudaGetErrorString(status),
-                    status == cudaErrorMemoryAllocation
-                        ? ". Free some GPU memory, or lower -wm or -threads"
-                        : "");
+  const std::string message = cat("cannot ", action, ": ", cudaGetErrorString(status));
+  if (status != cudaErrorMemoryAllocation) throw DeviceError(message);
+  throw DeviceMemoryError(message, ". Free some GPU memory, or lower -wm or -threads");
 }
 
 }  // namespace spt::cuda

@@ -1,4 +1,3 @@
-// Starts CUDA.
 #include <mutex>
 #include <thread>
 

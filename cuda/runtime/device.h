@@ -1,11 +1,8 @@
-// What the tools see of the GPU. It needs no CUDA header, and exists in CPU-only builds too.
+// Starts CUDA. It needs no CUDA header, and exists in CPU-only builds too.
 #pragma once
 
 #include <future>
-#include <memory>
 #include <string>
-
-#include "core/burn/backend.h"
 
 namespace spt::cuda {
 
@@ -22,8 +19,5 @@ bool is_started();
 /// Waits for a start that is under way. If that has failed, the next start() tries again: the GPU
 /// may only have been full or taken.
 void settle_start();
-
-/// Waits for start().
-std::unique_ptr<burn::Backend> make_burn_backend(unsigned lanes, const burn::Tuning& tuning);
 
 }  // namespace spt::cuda

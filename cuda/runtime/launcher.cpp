@@ -1,31 +1,23 @@
 #include "cuda/runtime/launcher.h"
 
-#include <sys/mman.h>
-
-#include <cstdlib>
 #include <cstring>
 
+#include "core/common/pages.h"
 #include "core/common/portable.h"
 
 namespace spt::cuda {
 namespace {
 
-constexpr std::size_t kHugePage = std::size_t{2} << 20;
-
 // Pinning costs by the page, so one huge page is far cheaper than what cudaHostAlloc gives.
 std::shared_ptr<std::uint8_t> pinned_memory(std::size_t bytes) {
   bytes = round_up(bytes, kHugePage);
-  std::unique_ptr<void, decltype(&std::free)> memory(std::aligned_alloc(kHugePage, bytes),
-                                                     std::free);
-  if (!memory) throw std::bad_alloc();
-  madvise(memory.get(), bytes, MADV_HUGEPAGE);
-  std::memset(memory.get(), 0, bytes);
+  const HostArray<std::uint8_t> memory = host_array<std::uint8_t>(bytes);
+  std::memset(memory.get(), 0, bytes);  // Takes the page faults outside CUDA's lock.
   const OnFirstGpu chosen;
   check(cudaHostRegister(memory.get(), bytes, cudaHostRegisterDefault), "pin host memory");
-  return {static_cast<std::uint8_t*>(memory.release()), [](std::uint8_t* start) {
+  return {memory.get(), [memory](std::uint8_t* start) {
             const OnFirstGpu again;
             cudaHostUnregister(start);
-            std::free(start);
           }};
 }
 
@@ -37,8 +29,11 @@ void DeviceMemory::reserve(std::size_t bytes) {
   size_ = 0;
   const OnFirstGpu chosen;
   void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes),
-        cat("allocate ", divide_up<std::size_t>(bytes, 1 << 20), " MiB on the GPU"));
+  // Any CUDA call may be the first to learn that an earlier kernel has failed.
+  const cudaError_t status = cudaMalloc(&memory, bytes);
+  check(status, status != cudaErrorMemoryAllocation
+                    ? "finish work on the GPU"
+                    : cat("allocate ", divide_up<std::size_t>(bytes, 1 << 20), " MiB on the GPU"));
   memory_.reset(static_cast<std::uint8_t*>(memory));
   size_ = bytes;
 }
@@ -51,10 +46,10 @@ std::size_t DeviceMemory::free_bytes() {
   return spare;
 }
 
-Launcher::Launcher(std::size_t ring_bytes, bool time_kernels)
-    : ring_bytes_(round_up<std::size_t>(ring_bytes, 64)),
+Launcher::Launcher(std::size_t staging_bytes, bool time_kernels)
+    : staging_bytes_(round_up<std::size_t>(staging_bytes, 64)),
       time_kernels_(time_kernels),
-      ring_(pinned_memory(2 * ring_bytes_)),
+      staging_(pinned_memory(2 * staging_bytes_)),
       sent_{make_event(cudaEventDisableTiming), make_event(cudaEventDisableTiming)} {
   const OnFirstGpu chosen;
   cudaStream_t stream = nullptr;
@@ -62,7 +57,7 @@ Launcher::Launcher(std::size_t ring_bytes, bool time_kernels)
   stream_.reset(stream);
 }
 
-// A transfer may still be reading the ring.
+// A transfer may still be reading a staging buffer.
 Launcher::~Launcher() {
   cudaStreamSynchronize(stream_.get());
 }
@@ -93,18 +88,18 @@ void Launcher::upload(void* target, const void* source, std::size_t bytes) {
       check(cudaEventSynchronize(sent_[current_].get()), "finish work on the GPU");
       target_ = to;
     }
-    const std::size_t size = std::min(bytes, ring_bytes_ - filled_);
+    const std::size_t size = std::min(bytes, staging_bytes_ - filled_);
     if (from != buffer() + filled_) std::memcpy(buffer() + filled_, from, size);
     filled_ += size;
     to += size;
     from += size;
     bytes -= size;
-    if (filled_ == ring_bytes_) send();
+    if (filled_ == staging_bytes_) send();
   }
 }
 
 std::uint8_t* Launcher::room(std::size_t bytes) {
-  if (filled_ + bytes > ring_bytes_) send();
+  if (filled_ + bytes > staging_bytes_) send();
   if (filled_ == 0) check(cudaEventSynchronize(sent_[current_].get()), "finish work on the GPU");
   return buffer() + filled_;
 }
@@ -155,8 +150,8 @@ const std::uint8_t* Launcher::download(const void* source, std::size_t bytes) {
 }
 
 void Launcher::download_to(void* target, const void* source, std::size_t bytes) {
-  for (std::size_t done = 0; done < bytes; done += ring_bytes_) {
-    const std::size_t size = std::min(ring_bytes_, bytes - done);
+  for (std::size_t done = 0; done < bytes; done += staging_bytes_) {
+    const std::size_t size = std::min(staging_bytes_, bytes - done);
     std::memcpy(static_cast<char*>(target) + done,
                 download(static_cast<const char*>(source) + done, size), size);
   }

@@ -38,6 +38,16 @@ class DeviceMemory {
     return as<T>();
   }
 
+  /// Makes room for `count` items in each of several arrays, and points to them. Their types come
+  /// in
+  /// order of falling alignment.
+  template <typename... Items>
+  void share_out(std::size_t count, Items*&... arrays) {
+    reserve(count * (sizeof(Items) + ...));
+    std::size_t offset = 0;
+    ((arrays = as<Items>(offset), offset += count * sizeof(Items)), ...);
+  }
+
  private:
   struct Free {
     void operator()(std::uint8_t* memory) const {
@@ -49,18 +59,19 @@ class DeviceMemory {
   std::size_t size_ = 0;
 };
 
-/// One stream, and a ring of two pinned buffers through which all its transfers pass. For one
+/// One stream, and two pinned staging buffers through which its transfers pass in turn. For one
 /// thread.
 class Launcher {
  public:
-  Launcher(std::size_t ring_bytes, bool time_kernels);
+  Launcher(std::size_t staging_bytes, bool time_kernels);
   Launcher(const Launcher&) = delete;
   Launcher& operator=(const Launcher&) = delete;
   ~Launcher();
 
   /// The source may be reused at once. Uploads to consecutive addresses travel together.
   void upload(void* target, const void* source, std::size_t bytes);
-  /// Where to put up to ring_bytes() so that their upload, if it is the next call, needs no copy.
+  /// Where to put up to staging_bytes() so that their upload, if it is the next call, needs no
+  /// copy.
   std::uint8_t* room(std::size_t bytes);
   void zero(void* target, std::size_t bytes);
 
@@ -80,8 +91,8 @@ class Launcher {
     end_kernel();
   }
 
-  /// Waits for everything so far. The bytes, at most ring_bytes(), last until the next transfer but
-  /// one.
+  /// Waits for everything so far. The bytes, at most staging_bytes(), last until the next transfer
+  /// but one.
   const std::uint8_t* download(const void* source, std::size_t bytes);
   /// Waits likewise, and copies any number of bytes.
   void download_to(void* target, const void* source, std::size_t bytes);
@@ -91,7 +102,7 @@ class Launcher {
   }
   void wait();
 
-  std::size_t ring_bytes() const { return ring_bytes_; }
+  std::size_t staging_bytes() const { return staging_bytes_; }
   /// The GPU's own time in kernels since the last call, if they are timed. Waits.
   double take_kernel_seconds();
 
@@ -103,20 +114,20 @@ class Launcher {
   using Event = std::unique_ptr<CUevent_st, Destroy>;
 
   static Event make_event(unsigned flags);
-  std::uint8_t* buffer() const { return ring_.get() + current_ * ring_bytes_; }
+  std::uint8_t* buffer() const { return staging_.get() + current_ * staging_bytes_; }
   void send();
   void launch(const void* kernel, std::size_t threads, const void* arguments);
   void begin_kernel();
   void end_kernel();
 
-  std::size_t ring_bytes_;
+  std::size_t staging_bytes_;
   bool time_kernels_;
-  std::shared_ptr<std::uint8_t> ring_;
+  std::shared_ptr<std::uint8_t> staging_;
   std::unique_ptr<CUstream_st, Destroy> stream_;
   std::array<Event, 2> sent_;  ///< For each buffer: the end of its last transfer.
   std::size_t current_ = 0;
   std::size_t filled_ = 0;
-  std::uint8_t* target_ = nullptr;   ///< Of the current buffer's first byte.
+  std::uint8_t* target_ = nullptr;   ///< Where the current buffer's first byte goes.
   std::vector<Event> kernel_times_;  ///< Starts and ends in turn.
 };
 

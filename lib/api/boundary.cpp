@@ -12,13 +12,8 @@ std::vector<std::string> to_arguments(CSLConstList list) {
   return {list, list + CSLCount(list)};
 }
 
-std::string name_of(GDALDataset& dataset) {
-  const std::string name = dataset.GetDescription();
-  return name.empty() ? "The data set" : name;
-}
-
 GDALDatasetH open_result(const std::string& path, unsigned kind) {
-  const apps::ErrorTrap trap;
+  const ErrorTrap trap;
   GDALDatasetUniquePtr dataset(GDALDataset::Open(path.c_str(), kind | GDAL_OF_VERBOSE_ERROR));
   if (!dataset) trap.check(path + " is written, but cannot be opened", false);
   return dataset.release();
@@ -38,11 +33,11 @@ void Reporter::report(double done, const char* notice) {
   if (function_(done_, notice, data_) == 0 && done_ < 1) throw Cancelled();
 }
 
-apps::Progress Reporter::progress() {
+Progress Reporter::progress() {
   return [this](double done) { report(done, nullptr); };
 }
 
-apps::Notify Reporter::notify(bool quiet) {
+Notify Reporter::notify(bool quiet) {
   return [this, quiet](const std::string& notice) {
     if (!quiet) report(done_, notice.c_str());
   };
@@ -56,12 +51,12 @@ const char* SPTVersion() {
 
 void SPTRegister() {
   static std::mutex mutex;
-  spt::driver::guarded(false, [] {
+  spt::guarded(false, [] {
     const std::lock_guard lock(mutex);
     const bool is_first = GDALGetDriverCount() == 0;
     spt::driver::register_driver();
     if (is_first) GDALAllRegister();
-    spt::apps::WatchedFiles::install();
+    spt::WatchedFiles::install();
     return true;
   });
 }

@@ -12,10 +12,11 @@
 
 namespace spt::api {
 
-/// Returns what `body` does. If it throws, reports through CPLError and returns `on_failure`.
+/// The frame of every exported function. It registers the driver, and returns what `body` does.
+/// If it throws, reports through CPLError and returns `on_failure`.
 template <typename Result, typename Body>
-Result entered(Result on_failure, Body body) noexcept {
-  const Result result = driver::guarded(on_failure, [&] {
+Result api_call(Result on_failure, Body body) noexcept {
+  const Result result = guarded(on_failure, [&] {
     SPTRegister();
     return body();
   });
@@ -34,9 +35,6 @@ T& required(T* pointer, std::string_view name) {
 
 std::vector<std::string> to_arguments(CSLConstList list);
 
-/// For messages. A data set in memory may have no description.
-std::string name_of(GDALDataset& dataset);
-
 /// Opens an output that has just been written, read-only.
 GDALDatasetH open_result(const std::string& path, unsigned kind);
 
@@ -45,8 +43,8 @@ class Reporter {
  public:
   Reporter(GDALProgressFunc function, void* data) : function_(function), data_(data) {}
 
-  apps::Progress progress();
-  apps::Notify notify(bool quiet);
+  Progress progress();
+  Notify notify(bool quiet);
 
  private:
   void report(double done, const char* notice);

@@ -6,7 +6,7 @@
 #include "lib/change/stream.h"
 
 struct SPTChangeOptions {
-  spt::apps::ChangeOptions parsed;
+  spt::ChangeOptions parsed;
 };
 
 struct SPTStreamingCCA {
@@ -17,14 +17,9 @@ struct SPTStreamingCCA {
 namespace spt::api {
 namespace {
 
-apps::ImageSource image_source(const char* path, GDALDatasetH handle, std::string_view parameter) {
-  GDALDataset* dataset = GDALDataset::FromHandle(handle);
-  return {dataset != nullptr ? name_of(*dataset) : &required(path, parameter), dataset};
-}
-
 template <typename Result, typename Work>
 Result with_engine(SPTStreamingCCA* stream, Result on_failure, Work work) {
-  return entered(on_failure, [&]() -> Result {
+  return api_call(on_failure, [&]() -> Result {
     const std::lock_guard lock(required(stream, "stream").turn);
     if (!stream->engine) throw Error("An earlier failure has lost this window. Start a new one");
     try {
@@ -49,8 +44,8 @@ using namespace spt;
 using namespace spt::api;
 
 SPTChangeOptions* SPTChangeOptionsNew(CSLConstList arguments) {
-  return entered<SPTChangeOptions*>(nullptr, [&] {
-    return new SPTChangeOptions{apps::ChangeOptions::parse_without_paths(to_arguments(arguments))};
+  return api_call<SPTChangeOptions*>(nullptr, [&] {
+    return new SPTChangeOptions{parse_options<ChangeOptions>(to_arguments(arguments))};
   });
 }
 
@@ -63,18 +58,18 @@ GDALDatasetH SPTChange(const char* output, const char* before, GDALDatasetH befo
                        const SPTChangeOptions* options, char** report, GDALProgressFunc progress,
                        void* progress_data) {
   if (report != nullptr) *report = nullptr;
-  return entered<GDALDatasetH>(nullptr, [&] {
-    apps::ChangeOptions chosen = required(options, "options").parsed;
-    chosen.before = image_source(before, before_dataset, "before");
-    chosen.after = image_source(after, after_dataset, "after");
-    chosen.output = output_path(output, chosen.format);
-    if (chosen.output.empty() && chosen.normalized.empty() && !chosen.format.empty())
+  return api_call<GDALDatasetH>(nullptr, [&] {
+    ChangeOptions chosen = required(options, "options").parsed;
+    chosen.before = input_of(before, before_dataset, "before");
+    chosen.after = input_of(after, after_dataset, "after");
+    set_output(chosen.output, output);
+    if (chosen.output.name.empty() && chosen.normalized.empty() && !chosen.output.format.empty())
       throw UsageError("-of needs an output");
-    const std::string location = location_of(chosen.output);
+    const std::string location = location_of(chosen.output.name);
     Reporter reporter(progress, progress_data);
-    apps::ChangeResult result =
-        apps::detect_change(chosen, reporter.progress(), reporter.notify(chosen.quiet));
-    reporter.notify(!chosen.timing)(result.timing);
+    ChangeResult result =
+        detect_change(chosen, reporter.progress(), reporter.notify(chosen.resources.quiet));
+    reporter.notify(!chosen.resources.timing)(result.timing);
     GDALDatasetH raster = hand_over(std::move(result.in_memory), location);
     if (report != nullptr) *report = CPLStrdup(result.report.c_str());
     return raster;
@@ -82,9 +77,9 @@ GDALDatasetH SPTChange(const char* output, const char* before, GDALDatasetH befo
 }
 
 SPTStreamingCCA* SPTStreamingCCANew(int x_count, int y_count, CSLConstList arguments) {
-  return entered<SPTStreamingCCA*>(nullptr, [&] {
+  return api_call<SPTStreamingCCA*>(nullptr, [&] {
     auto stream = std::make_unique<SPTStreamingCCA>();
-    stream->engine = apps::open_stream(x_count, y_count, to_arguments(arguments));
+    stream->engine = open_stream(x_count, y_count, to_arguments(arguments));
     return stream.release();
   });
 }

@@ -1,27 +1,23 @@
 #include "lib/api/endpoints.h"
 
-#include "core/format/members.h"
 #include "driver/vsi_storage.h"
 #include "lib/raster/output.h"
-#include "lib/vector/input.h"
 
 namespace spt::api {
 
-void set_source(apps::BurnOptions& options, const char* path, GDALDatasetH dataset) {
-  options.open_source = GDALDataset::FromHandle(dataset);
-  if (dataset != nullptr) {
-    options.source = name_of(*options.open_source);
-    if (!options.open_options.empty())
-      throw UsageError(options.source, " is open already, so -oo cannot apply to it");
-    return;
-  }
-  options.source = &required(path, "source");
-  // A mapped file that is cut short raises SIGBUS, and a library may not take over that signal.
-  if (format::has_spt_extension(options.source)) options.open_options.emplace_back("MMAP=NO");
+DatasetRef input_of(const char* path, GDALDatasetH dataset, std::string_view parameter) {
+  GDALDataset* open = GDALDataset::FromHandle(dataset);
+  if (open == nullptr) return {&required(path, parameter)};
+  // A data set in memory may have no description.
+  return {*open->GetDescription() != '\0' ? open->GetDescription() : "The data set", open};
 }
 
-bool names_memory(const std::string& format) {
-  return same_name(format, "MEM") || same_name(format, "Memory");
+void set_source(SourceOptions& source, const char* path, GDALDatasetH dataset) {
+  static_cast<DatasetRef&>(source) = input_of(path, dataset, "source");
+  if (dataset != nullptr && !source.open.settings.empty())
+    throw UsageError(source.name, " is open already, so -oo cannot apply to it");
+  // A mapped file that is cut short raises SIGBUS, and a library may not take over that signal.
+  source.open.mapping = format::Mapping::never;
 }
 
 std::string output_path(const char* given) {
@@ -31,16 +27,20 @@ std::string output_path(const char* given) {
   return path;
 }
 
-std::string output_path(const char* given, std::string& format) {
-  if (!names_memory(format)) return output_path(given);
-  format.clear();
-  return "";
+bool takes_memory_format(OutputOptions& output) {
+  const bool in_memory = same_name(output.format, "MEM") || same_name(output.format, "Memory");
+  if (in_memory) output.format.clear();
+  return in_memory;
+}
+
+void set_output(OutputOptions& output, const char* path) {
+  output.name = takes_memory_format(output) ? "" : output_path(path);
 }
 
 // A name with a colon may be a subdataset's, such as GPKG:file:table.
 std::string location_of(const std::string& path) {
   const bool is_subdataset =
-      path.find(':') != std::string::npos && !apps::exists(path) && apps::raster_exists(path);
+      path.find(':') != std::string::npos && !exists(path) && raster_exists(path);
   return path.empty() || is_subdataset ? path : driver::anchored(path);
 }
 

@@ -3,13 +3,15 @@
 #include "lib/fill/fill.h"
 
 struct SPTFillOptions {
-  spt::apps::FillOptions parsed;
+  spt::FillOptions parsed;
 };
 
+using namespace spt;
+using namespace spt::api;
+
 SPTFillOptions* SPTFillOptionsNew(CSLConstList arguments) {
-  using namespace spt;
-  return api::entered<SPTFillOptions*>(nullptr, [&] {
-    return new SPTFillOptions{apps::FillOptions::parse_without_paths(api::to_arguments(arguments))};
+  return api_call<SPTFillOptions*>(nullptr, [&] {
+    return new SPTFillOptions{parse_options<FillOptions>(to_arguments(arguments))};
   });
 }
 
@@ -20,18 +22,16 @@ void SPTFillOptionsFree(SPTFillOptions* options) {
 GDALDatasetH SPTFill(const char* output, const char* source, GDALDatasetH source_dataset,
                      const SPTFillOptions* options, GDALProgressFunc progress,
                      void* progress_data) {
-  using namespace spt;
-  return api::entered<GDALDatasetH>(nullptr, [&]() -> GDALDatasetH {
-    apps::FillOptions chosen = api::required(options, "options").parsed;
-    apps::BurnOptions& common = chosen.common;
-    api::set_source(common, source, source_dataset);
-    common.output = api::output_path(output, common.format);
-    if (common.output.empty() && !common.format.empty()) throw UsageError("-of needs an output");
-    const std::string location = api::location_of(common.output);
-    api::Reporter reporter(progress, progress_data);
-    apps::FillResult result =
-        apps::fill_surface(chosen, reporter.progress(), reporter.notify(common.quiet));
-    reporter.notify(!common.timing)(result.as_json());
-    return api::hand_over(std::move(result.in_memory), location);
+  return api_call<GDALDatasetH>(nullptr, [&]() -> GDALDatasetH {
+    FillOptions chosen = required(options, "options").parsed;
+    set_source(chosen.source, source, source_dataset);
+    set_output(chosen.output, output);
+    refuse_if(chosen.output.name.empty() && !chosen.output.format.empty(), "-of needs an output");
+    const std::string location = location_of(chosen.output.name);
+    Reporter reporter(progress, progress_data);
+    FillResult result =
+        fill_surface(chosen, reporter.progress(), reporter.notify(chosen.resources.quiet));
+    reporter.notify(!chosen.resources.timing)(result.as_json());
+    return hand_over(std::move(result.in_memory), location);
   });
 }

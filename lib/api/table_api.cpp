@@ -47,11 +47,11 @@ OGRGeometry* parse_geometry(const Column& column, std::size_t row) {
 
 GDALDatasetUniquePtr make_table(const char* crs, std::size_t rows, const Column& geometries,
                                 std::span<const Column> fields) {
-  const apps::ErrorTrap trap;
+  const ErrorTrap trap;
   GDALDriver* memory = GetGDALDriverManager()->GetDriverByName(driver::kVectorMemoryDriver);
   GDALDatasetUniquePtr table(
       memory != nullptr ? memory->Create("GeoDataFrame", 0, 0, 0, GDT_Unknown, nullptr) : nullptr);
-  const apps::Crs parsed = crs != nullptr ? apps::parse_crs(crs, "The frame's CRS") : nullptr;
+  const Crs parsed = crs != nullptr ? parse_crs(crs, "The frame's CRS") : nullptr;
   OGRLayer* layer =
       table ? table->CreateLayer(geometries.name, const_cast<OGRSpatialReference*>(parsed.get()))
             : nullptr;
@@ -77,7 +77,7 @@ GDALDatasetUniquePtr make_table(const char* crs, std::size_t rows, const Column&
 /// The first column holds well-known binary, and names the layer. `crs` may be null.
 extern "C" SPT_API GDALDatasetH SPTPrivateTable(const char* crs, std::size_t rows,
                                                 std::size_t column_count, const void* columns) {
-  return api::entered<GDALDatasetH>(nullptr, [&] {
+  return api::api_call<GDALDatasetH>(nullptr, [&] {
     const std::span all(static_cast<const Column*>(columns), column_count);
     return make_table(crs, rows, all.front(), all.subspan(1)).release();
   });

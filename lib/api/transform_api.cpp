@@ -2,7 +2,7 @@
 #include "lib/api/boundary.h"
 #include "lib/transform/array_transformer.h"
 
-struct SPTTransformer : spt::apps::ArrayTransformer {
+struct SPTTransformer : spt::ArrayTransformer {
   using ArrayTransformer::ArrayTransformer;
 };
 
@@ -10,8 +10,8 @@ using namespace spt;
 using namespace spt::api;
 
 SPTTransformer* SPTTransformerNew(CSLConstList arguments) {
-  return entered<SPTTransformer*>(nullptr, [&] {
-    return new SPTTransformer(apps::TransformOptions::parse(to_arguments(arguments)));
+  return api_call<SPTTransformer*>(nullptr, [&] {
+    return new SPTTransformer(parse_options<TransformOptions>(to_arguments(arguments)));
   });
 }
 
@@ -21,7 +21,7 @@ void SPTTransformerFree(SPTTransformer* transformer) {
 
 CPLErr SPTTransform(SPTTransformer* transformer, size_t count, const double* x, const double* y,
                     double* out_x, double* out_y, GDALProgressFunc progress, void* progress_data) {
-  return entered(CE_Failure, [&] {
+  return api_call(CE_Failure, [&] {
     SPTTransformer& chosen = required(transformer, "transformer");
     if (count == 0) return CE_None;
     Reporter reporter(progress, progress_data);
@@ -35,7 +35,7 @@ CPLErr SPTTransform(SPTTransformer* transformer, size_t count, const double* x, 
 CPLErr SPTTransformOnGPU(SPTTransformer* transformer, size_t count, const double* x,
                          const double* y, double* out_x, double* out_y, void* stream,
                          GDALProgressFunc progress, void* progress_data) {
-  return entered(CE_Failure, [&] {
+  return api_call(CE_Failure, [&] {
     SPTTransformer& chosen = required(transformer, "transformer");
     if (count == 0) return CE_None;
     Reporter reporter(progress, progress_data);

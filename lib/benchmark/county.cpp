@@ -9,7 +9,7 @@
 #include "lib/gdal/error_trap.h"
 #include "lib/vector/input.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 void add_line(County& county, std::span<const Point> line, std::string_view feature_class) {
@@ -138,4 +138,4 @@ County with_shorter_lines(const County& county) {
   return cut(low);
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -6,7 +6,7 @@
 
 #include "core/format/features.h"
 
-namespace spt::apps {
+namespace spt {
 
 /// The paper's set has 747,302,971 points in 68,967,233 records.
 inline constexpr double kPointsPerRecord = 10.8;
@@ -28,4 +28,4 @@ double points_per_record(const County& county);
 /// Cuts the longest lines into pieces, until the mean is close to kPointsPerRecord.
 County with_shorter_lines(const County& county);
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -6,10 +6,9 @@
 #include "driver/vsi_storage.h"
 #include "lib/benchmark/county.h"
 #include "lib/crs/crs.h"
-#include "lib/runtime/resources.h"
 #include "lib/vector/input.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 constexpr double kGridScale = 1e6;
@@ -108,10 +107,7 @@ void write_copy(const County& county, const Copy& copy, format::Encoding encodin
       block.columns[i].add_row_of(county.columns[i], record);
     left -= size;
     if (left > 0 && !format::BlockLimits().reached_by(block)) continue;
-    format::EncodedBlock encoded =
-        format::encode_block(std::exchange(block, format::Features::for_fields(fields)), encoding);
-    const std::size_t bytes = encoded.stored_size();
-    emit(std::move(encoded), bytes);
+    emit_encoded(std::exchange(block, format::Features::for_fields(fields)), encoding, emit);
   }
 }
 
@@ -151,17 +147,15 @@ format::Counts make_benchmark(const BenchmarkOptions& options, const Progress& p
                                                  : "DESCRIPTION=Replicated lines, for benchmarks"};
   writer.add_layer(schema);
   InOrder<format::EncodedBlock>::run(
-      copies.size(), thread_count(options.threads), kQueuedBytes,
+      copies.size(), options.resources.thread_count(), kQueuedBytes,
       [&](std::size_t copy, const auto& emit) {
         write_copy(counties[copies[copy].county], copies[copy], options.encoding, emit);
       },
       [&](std::size_t, format::EncodedBlock block) { writer.add_block(0, std::move(block)); },
-      [&](std::size_t copy) {
-        progress(static_cast<double>(copy) / static_cast<double>(copies.size()));
-      });
+      [&](std::size_t copy) { progress(fraction(copy, copies.size())); });
   writer.commit();
   progress(1);
   return writer.reader(format::Verify::blocks)->root().layers[0].counts();
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -7,15 +7,16 @@
 #include "core/common/progress.h"
 #include "core/format/directory.h"
 #include "core/format/point_codec.h"
+#include "lib/runtime/resources.h"
 
-namespace spt::apps {
+namespace spt {
 
 struct BenchmarkOptions {
   std::string output;
   std::uint64_t points = 0;
   std::vector<std::string> sources;  ///< Empty for generated lines.
   format::Encoding encoding = format::Encoding::packed;
-  unsigned threads = 0;  ///< Zero for all cores.
+  Resources resources;
   bool overwrite = false;
 };
 
@@ -23,4 +24,4 @@ struct BenchmarkOptions {
 /// conterminous US.
 format::Counts make_benchmark(const BenchmarkOptions& options, const Progress& progress);
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -1,11 +1,11 @@
 #include "lib/burn/inversion.h"
 
 #include "driver/geometry_conversion.h"
+#include "driver/vsi_storage.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/guard.h"
-#include "lib/vector/spool.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 using GeometryPtr = std::unique_ptr<OGRGeometry>;
@@ -19,31 +19,24 @@ void add_polygons(const OGRGeometry& geometry, OGRMultiPolygon& out) {
 
 class Collector {
  public:
-  void add_layer(const burn::LayerJob& job, const Progress& progress) {
-    styler_ = job.make_styler ? job.make_styler() : nullptr;
-    transform_ = job.make_transformer();
-    for (std::size_t page = 0; page < job.stored().pages.size(); ++page) {
-      for (const format::BlockEntry& block : job.reader->read_page(job.layer, page)) {
-        progress(0);
-        add_block(job, block);
-      }
-    }
+  void add_layer(const source::PlacedLayer& layer, const Progress& progress) {
+    const source::Selector select = layer.make_selector ? layer.make_selector() : nullptr;
+    source::Placer placer(layer);
+    source::Selection selection;
+    layer.blocks.for_each_block(1, [&](format::LazyBlock& block, unsigned) {
+      progress(0);
+      format::Geometries geometries = block.geometries();
+      placer.place(geometries);
+      if (select) select(block.entry(), selection);
+      add_block(geometries, selection);
+    });
   }
 
-  void add_block(const burn::LayerJob& job, const format::BlockEntry& block) {
-    format::Geometries g;
-    job.reader->read_geometries(block, g);
-    if (job.seam && job.seam->wrap && !job.seam->after_transform)
-      g = burn::wrapped(g, job.seam->span);
-    for (Point& point : g.points) transform_(&point.x, &point.y, 1);
-    burn::FeatureStyles styles;
-    if (styler_) styler_(block, styles);
+  void add_block(format::Geometries& g, const source::Selection& selection) {
     for (std::size_t row = 0; row < g.size(); ++row) {
       const format::Shape shape = format::shape_of(g.types[row]);
-      if (shape == format::Shape::none ||
-          (!styles.bands.empty() && styles.bands[row] == burn::FeatureStyles::kSkipped))
-        continue;
-      if (!first_value && !styles.values.empty()) first_value = styles.values[row];
+      if (shape == format::Shape::none || selection.skips(row)) continue;
+      if (!first_value && !selection.values.empty()) first_value = selection.values[row];
       if (shape != format::Shape::polygon && shape != format::Shape::multi_polygon) {
         ++others;
       } else if (!std::ranges::all_of(g.points_of_feature(row), is_finite)) {
@@ -70,12 +63,10 @@ class Collector {
       if (valid) add_polygons(*valid, polygons);
     }
   }
-
-  burn::Styler styler_;
-  burn::Transformer transform_;
 };
 
-GeometryPtr surroundings(const burn::Grid& grid, const burn::Affine& from_pixel) {
+// The grid with a border of two pixels, so that no edge of the complement runs along its own.
+GeometryPtr surroundings(const Grid& grid, const Affine& from_pixel) {
   const double right = grid.width + 2.0;
   const double bottom = grid.height + 2.0;
   OGRLinearRing ring;
@@ -89,21 +80,20 @@ GeometryPtr surroundings(const burn::Grid& grid, const burn::Affine& from_pixel)
 
 }  // namespace
 
-burn::LayerJob inverted(std::span<const burn::LayerJob> jobs, const burn::Affine& from_pixel,
-                        const BurnOptions& options, const Progress& progress) {
-  const std::string& subject = options.source;
-  const burn::LayerJob& job = jobs.front();
+source::PlacedLayer inverted(std::span<const source::PlacedLayer> layers, const BurnPlan& plan,
+                             const Progress& progress) {
+  const BurnOptions& options = plan.options;
+  const std::string& subject = options.source.name;
   if (!OGRGeometryFactory::haveGEOS()) throw UsageError("-i needs a GDAL that is built with GEOS");
   Collector collector;
-  for (const burn::LayerJob& layer : jobs) collector.add_layer(layer, progress);
+  for (const source::PlacedLayer& layer : layers) collector.add_layer(layer, progress);
   if (collector.others > 0)
-    driver::warn(subject, ": -i ignores ", counted(collector.others, "feature"),
-                 " that are not polygons");
+    warn(subject, ": -i ignores ", counted(collector.others, "feature"), " that are not polygons");
   if (collector.unprojected > 0)
-    driver::warn(subject, ": dropped ", counted(collector.unprojected, "polygon"),
-                 " that cannot be projected");
+    warn(subject, ": dropped ", counted(collector.unprojected, "polygon"),
+         " that cannot be projected");
 
-  GeometryPtr outside = surroundings(job.drawing.grid, from_pixel);
+  GeometryPtr outside = surroundings(plan.placement.grid, plan.placement.map_from_pixel);
   if (collector.polygons.IsEmpty() == 0) {
     const ErrorTrap trap;
     const GeometryPtr inside(collector.polygons.UnionCascaded());
@@ -112,20 +102,16 @@ burn::LayerJob inverted(std::span<const burn::LayerJob> jobs, const burn::Affine
   }
   format::Features block;
   driver::add_geometry(outside.get(), block.geometries);
-  const auto writer = make_scratch_writer(options, {});
-  writer->add_block(0, format::encode_block(block, format::Encoding::raw));
-  writer->commit();
-
-  burn::LayerJob result;
-  result.reader = writer->reader(format::Verify::blocks);
-  result.drawing = job.drawing;
-  result.drawing.pipeline = {};
+  source::Spool spool(driver::scratch_storage_near(options.output.name, block.memory_size() * 2));
+  spool.begin_layer({});
+  spool.add(format::encode_block(block, format::Encoding::raw));
+  source::PlacedLayer result = {spool.end_layer()};
   if (!options.attribute.empty() && options.merge != MergeMode::count) {
-    result.make_styler = [value = collector.first_value.value_or(0)] {
-      return [value](const format::BlockEntry&, burn::FeatureStyles& out) { out.values = {value}; };
+    result.make_selector = [value = collector.first_value.value_or(0)] {
+      return [value](const format::BlockEntry&, source::Selection& out) { out.values = {value}; };
     };
   }
   return result;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -1,68 +1,45 @@
-// A burn whose source has been opened and whose grid and bands have been decided. Any window of it
-// can then be drawn, with the pixels that the whole would have there.
+// All that is decided about a burn before a pixel is drawn: its layers, its grid, its rule and its
+// bands. A plan needs no output and never changes. A BurnSession draws it.
 #pragma once
 
-#include "lib/burn/burn.h"
 #include "lib/burn/resources.h"
-#include "lib/burn/tile_loop.h"
+#include "lib/burn/values.h"
 #include "lib/grid/placement.h"
 
-namespace spt::apps {
+namespace spt {
 
-/// For one thread at a time.
-class BurnJob {
- public:
+/// Make it const. It cannot be copied or moved, since its members refer to each other.
+struct BurnPlan {
   enum class Use {
-    whole,    ///< One run, of all of window(), into the output that the options name.
-    windows,  ///< Any number of runs, each into a new raster.
+    whole,    ///< All of `window` is drawn once.
+    windows,  ///< Any parts of it are drawn, each into a new raster, perhaps by several processes.
   };
 
-  /// Reports progress from 0 to planning_share().
-  BurnJob(BurnOptions options, Use use, const Progress& progress, const Notify& notify);
+  /// `existing` is the raster to update, or null. Reports progress from 0 to `planning_share`.
+  BurnPlan(BurnOptions given, std::unique_ptr<VectorSource> opened, GDALDataset* existing, Use use,
+           const Progress& progress, const Notify& notify);
+  BurnPlan(const BurnPlan&) = delete;
+  BurnPlan& operator=(const BurnPlan&) = delete;
 
-  /// The part of the full grid that the options ask for.
-  const burn::Window& window() const { return window_; }
-  /// The raster that all of window() would make. Not for an update.
-  const RasterSpec& raster() const { return raster_; }
+  std::uint64_t stored_points() const;
   /// Differs whenever the features that are drawn may.
   std::string source_state() const;
-  double planning_share() const { return planning_share_; }
-  const StageTimes& planning_seconds() const { return planning_seconds_; }
 
-  /// False if the directory alone shows that `part` of the full grid gets no feature.
-  bool can_reach(const burn::Window& part);
+  BurnOptions options;
+  std::unique_ptr<VectorSource> source;
+  bool updating;
+  bool compatible;  ///< The command line is one of gdal_rasterize's, and gets its pixels.
+  DeviceChoice device;
+  burn::Tuning tuning;
+  double planning_share;  ///< The share of a whole burn that reading the source takes.
+  double read_seconds = 0;
 
-  /// Burns `part` of the full grid into `path`, or into memory if that is empty.
-  BurnResult run(const burn::Window& part, const std::string& path, const Progress& progress,
-                 const Notify& notify);
-
- private:
-  void check_output(const std::string& path, bool exists) const;
-  void check_window_output(const std::string& path) const;
-  void plan_raster(GDALDriver& driver);
-  std::uint64_t stored_points() const;
-  std::vector<burn::LayerJob> styled_jobs(const Progress& progress);
-  BurnResult draw(TileWork& work, RasterOutput& output, const Progress& progress,
-                  const Notify& notify);
-
-  const BurnOptions options_;
-  Resources resources_;
-  bool output_exists_;
-  bool compatible_;
-  bool updating_;
-  bool started_gpu_ = false;
-  Source source_;
-  std::shared_ptr<GDALDataset> existing_;
-  std::vector<SourceLayer> layers_;
-  Placement placement_;
-  burn::Window window_;
-  std::optional<ValuePlan> values_;
-  RasterSpec raster_;
-  std::vector<burn::LayerJob> geometry_jobs_;
-  std::vector<burn::LayerJob> inverted_jobs_;    ///< Made by the first run with -i.
-  std::optional<burn::BlockIndex> whole_index_;  ///< Made by the first can_reach().
-  double planning_share_ = 0;
-  StageTimes planning_seconds_;
+  std::vector<SourceLayer> layers;
+  Placement placement;
+  burn::Drawing drawing;
+  std::optional<ValuePlan> values;
+  Window window;      ///< The part of the full grid that the options ask for.
+  RasterSpec raster;  ///< What all of `window` would make, unless this is an update.
 };
 
-}  // namespace spt::apps
+}  // namespace spt

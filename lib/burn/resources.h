@@ -1,31 +1,26 @@
-// How much of the machine a burn uses: threads, memory and the GPU.
+// How a burn shares out its memory, and when it starts CUDA before it has drawn anything.
 #pragma once
 
-#include "core/burn/burner.h"
+#include "core/burn/backend.h"
 #include "lib/burn/options.h"
+#include "lib/runtime/device.h"
 
-namespace spt::apps {
+namespace spt {
 
-struct Resources {
-  unsigned threads = 1;
-  std::size_t tile_bytes = 0;
-  burn::Tuning tuning;
+/// The memory for a tile: half of the working memory.
+inline std::size_t tile_bytes(const Resources& resources) {
+  return resources.working_bytes() / 2;
+}
 
-  /// With -device gpu, this starts CUDA, so that it does while the source is opened.
-  static Resources of(const BurnOptions& options);
-};
+/// Shares the other half among the threads. Configuration options can override each size.
+burn::Tuning tuning_for(const BurnOptions& options);
 
-/// With -device auto, starts CUDA now if that many points are certain to be worth it, and says
-/// whether they are.
-bool start_gpu_early(const BurnOptions& options, const Resources& resources, std::uint64_t points);
+/// With -device auto, turns to the GPU now if a whole burn of that many points is certain to repay
+/// it.
+void expect_points(const BurnOptions& options, std::uint64_t points, DeviceChoice& device);
 
-/// Starts CUDA if the options, or they and the root of a local triple, show that it will be needed.
-/// It then starts while GDAL registers its drivers and PROJ opens its database.
+/// Does that from the root of a local triple, so that CUDA starts while GDAL registers its drivers
+/// and PROJ opens its database.
 void start_gpu_before_gdal(const BurnOptions& options);
 
-/// With -device auto, turns to the GPU if it was `started_early`, or once the CPU's pace shows that
-/// the rest would take longer than getting the GPU ready.
-burn::GpuOffer offer_gpu(const BurnOptions& options, const Resources& resources,
-                         bool started_early);
-
-}  // namespace spt::apps
+}  // namespace spt

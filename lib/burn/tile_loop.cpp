@@ -5,25 +5,23 @@
 
 #include "core/common/parallel.h"
 #include "core/common/stopwatch.h"
-#include "lib/gdal/error_trap.h"
 #include "lib/gdal/thread_relay.h"
 #include "lib/raster/types.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
-using burn::Window;
-
-constexpr std::size_t kStripPatchPixels = std::size_t{1} << 16;
+// In a raster whose blocks are whole rows, a patch takes enough of them to have this many pixels.
+constexpr std::size_t kLeastPatchPixels = 1 << 16;
 
 // A large tile leaves the writer idle for longer at the start. It pays only where blocks are so
 // wide that small tiles would read each of them many times.
-std::size_t most_tile_pixels(const burn::BlockIndex& index, const Window& window) {
+std::size_t most_tile_pixels(const source::BlockIndex& index) {
   constexpr std::size_t kSmallSide = 8192;
   constexpr std::size_t kLargeSide = 32768;
   constexpr double kManyReadings = 4;
   const std::size_t side =
-      index.readings_per_point(window, kSmallSide) > kManyReadings ? kLargeSide : kSmallSide;
+      index.readings_per_point(kSmallSide) > kManyReadings ? kLargeSide : kSmallSide;
   return side * side;
 }
 
@@ -50,8 +48,8 @@ void for_each_piece(const Window& window, int origin_x, int origin_y, Size step,
   }
 }
 
-// A patch is what one thread resolves and one call writes: a block of a tiled raster, or some
-// strips.
+// A patch is the part of a tile that one thread resolves and one call writes: one of the raster's
+// blocks, or several if they are whole rows.
 struct Patch {
   Window part;
   bool wanted = false;
@@ -60,10 +58,9 @@ struct Patch {
 // Whether a cell holds the greatest value of an integer type, unless that marks empty cells.
 bool any_at_limit(const OutputBand& band, const std::uint8_t* cells, const Window& part,
                   std::int64_t stride) {
-  const burn::CellType type = band.recipe.cell;
-  const std::uint64_t limit = burn::to_cell(kInfinity, type);
-  if (band.background == limit || band.recipe.vacant == burn::cell_to_double(limit, type))
-    return false;
+  const CellType type = band.recipe.cell;
+  const std::uint64_t limit = to_cell(kInfinity, type);
+  if (band.background == limit || band.recipe.vacant == cell_to_double(limit, type)) return false;
   for (std::int64_t row = 0; row < part.height(); ++row) {
     for (std::int64_t column = 0; column < part.width(); ++column) {
       const std::uint8_t* cell = cells + (row * stride + column) * type.bytes;
@@ -75,8 +72,8 @@ bool any_at_limit(const OutputBand& band, const std::uint8_t* cells, const Windo
 
 class TileLoop {
  public:
-  TileLoop(const TileWork& work, RasterOutput& output, std::size_t most_pixels)
-      : work_(work), output_(output) {
+  TileLoop(const TileWork& work, RasterSink& sink, std::size_t most_pixels)
+      : work_(work), sink_(sink) {
     for (const OutputBand& band : work.bands) {
       cell_bytes_ += band.recipe.cell.bytes;
       writes_background_ = writes_background_ || band.writes_background;
@@ -84,7 +81,7 @@ class TileLoop {
     choose_sizes(most_pixels);
     for (const OutputBand& band : work.bands) {
       band_offsets_.push_back(band_offsets_.back() +
-                              round_up<std::size_t>(patch_.area() * band.recipe.cell.bytes, 64));
+                              round_up(patch_.area() * band.recipe.cell.bytes, kCacheLine));
     }
   }
 
@@ -116,10 +113,7 @@ class TileLoop {
 
  private:
   void choose_sizes(std::size_t most_pixels) {
-    GDALDataset& dataset = output_.dataset();
-    int block_width = 0;
-    int block_height = 0;
-    dataset.GetRasterBand(work_.bands.front().number)->GetBlockSize(&block_width, &block_height);
+    const SinkBand& band = sink_.layout().bands[work_.bands.front().number - 1];
     // Cells are held while they are resolved, while they are written, and in GDAL's cache.
     const std::size_t pixel_bytes =
         static_cast<std::size_t>(work_.canvas_bands * (1 + 8 * work_.layout.words)) +
@@ -127,17 +121,12 @@ class TileLoop {
     const auto pixels = static_cast<std::int64_t>(
         std::clamp<std::size_t>(work_.memory_bytes / pixel_bytes, 1, most_pixels));
 
-    patch_ = {block_width, block_height};
-    if (block_width == dataset.GetRasterXSize())
-      patch_.height *= static_cast<std::int64_t>(divide_up(kStripPatchPixels, patch_.area()));
+    patch_ = {band.block_width, band.block_height};
+    if (band.block_width == sink_.layout().width)
+      patch_.height *= static_cast<std::int64_t>(divide_up(kLeastPatchPixels, patch_.area()));
     patch_.height = std::clamp<std::int64_t>(pixels / patch_.width, 1, patch_.height);
     patch_.width = std::min(patch_.width, pixels);
-    if (output_.is_blank_geotiff() && patch_.width == block_width &&
-        patch_.height >= block_height &&
-        dataset.GetRasterBand(1)->GetRasterDataType() == work_.bands.front().type) {
-      patch_.height -= patch_.height % block_height;
-      whole_block_rows_ = block_height;
-    }
+    if (patch_.height > band.block_height) patch_.height -= patch_.height % band.block_height;
 
     // A square tile is reached by the fewest blocks.
     const std::int64_t patches = pixels / static_cast<std::int64_t>(patch_.area());
@@ -155,19 +144,19 @@ class TileLoop {
     return buffer + patch * band_offsets_.back() + band_offsets_[band];
   }
 
-  void transfer(GDALRWFlag direction, const OutputBand& band, const Window& part,
-                std::uint8_t* cells) {
-    const std::lock_guard lock(dataset_mutex_);
-    const ThreadRelay::Scope relayed(relay_);
-    const ErrorTrap trap;
-    GDALRasterBand& stored = *output_.dataset().GetRasterBand(band.number);
-    const int x = part.left - work_.origin_x;
-    const int y = part.top - work_.origin_y;
-    const CPLErr status = stored.RasterIO(direction, x, y, part.width(), part.height(), cells,
-                                          part.width(), part.height(), band.type, 0,
-                                          patch_.width * band.recipe.cell.bytes, nullptr);
-    trap.check(output_.name() + (direction == GF_Read ? ": cannot read" : ": cannot write"),
-               status == CE_None);
+  // A patch's buffers for the bands from `first` to before `end`, as the sink takes them.
+  Cells patch_cells(const Window& part, std::uint8_t* buffer, std::size_t patch, std::size_t first,
+                    std::size_t end) const {
+    const int x = work_.origin_x;
+    const int y = work_.origin_y;
+    Cells cells = {{part.left - x, part.top - y, part.right - x, part.bottom - y},
+                   patch_.width,
+                   patch_.height,
+                   {}};
+    for (std::size_t i = first; i < end; ++i)
+      cells.bands.push_back(
+          {work_.bands[i].number, work_.bands[i].type, cells_of(buffer, patch, i)});
+    return cells;
   }
 
   void fill(const OutputBand& band, std::uint8_t* cells) const {
@@ -183,18 +172,19 @@ class TileLoop {
                    [&](const Window& part) { patches.push_back({part}); });
     std::swap(buffers_[0], buffers_[1]);
     if (!buffers_[0])
-      buffers_[0] = burn::zeroed_pages(tile_.area() / patch_.area() * band_offsets_.back());
-    auto* buffer = static_cast<std::uint8_t*>(buffers_[0].get());
+      buffers_[0] = host_array<std::uint8_t>(tile_.area() / patch_.area() * band_offsets_.back());
+    std::uint8_t* buffer = buffers_[0].get();
     std::atomic<bool> reached_any = false;
     std::atomic<bool> at_limit = false;
-    const auto threads = static_cast<unsigned>(
-        std::min<std::size_t>(work_.threads, divide_up<std::size_t>(patches.size(), 8)));
+    constexpr std::size_t kPatchesForAThread = 8;
+    const unsigned threads =
+        std::min<std::size_t>(work_.threads, divide_up(patches.size(), kPatchesForAThread));
     std::vector<std::vector<std::uint8_t>> unpacked(threads);
     parallel_for(patches.size(), threads, [&](std::size_t number, unsigned thread) {
       Patch& patch = patches[number];
       std::optional<burn::Canvas> reached;
-      if (!drawn.flags_apart.empty()) {
-        reached = burn::unpack(canvas, drawn.flags_apart, patch.part, unpacked[thread]);
+      if (!drawn.packed_flags.empty()) {
+        reached = burn::unpack(canvas, drawn.packed_flags, patch.part, unpacked[thread]);
       } else if (drawn.on_canvas && burn::any_reached(canvas, patch.part)) {
         reached = canvas;
       }
@@ -202,7 +192,12 @@ class TileLoop {
       for (std::size_t i = 0; patch.wanted && i < work_.bands.size(); ++i) {
         const OutputBand& band = work_.bands[i];
         std::uint8_t* cells = cells_of(buffer, number, i);
-        band.background ? fill(band, cells) : transfer(GF_Read, band, patch.part, cells);
+        if (band.background) {
+          fill(band, cells);
+        } else {
+          const ThreadRelay::Scope relayed(relay_);
+          sink_.read(patch_cells(patch.part, buffer, number, i, i + 1));
+        }
         if (!reached) continue;
         burn::resolve(*reached, band.recipe, patch.part, cells,
                       static_cast<std::size_t>(patch_.width));
@@ -219,68 +214,34 @@ class TileLoop {
                           [this, buffer, written = std::move(patches)] { write(written, buffer); });
   }
 
-  // These go past GDAL's cache, and so save a copy. Bands that share a block are written in a row.
-  void write_blocks(const std::vector<Patch>& patches, std::uint8_t* buffer) {
-    const ThreadRelay::Scope relayed(relay_);
-    const ErrorTrap trap;
-    for (std::size_t number = 0; number < patches.size(); ++number) {
-      const Window& part = patches[number].part;
-      const auto across = static_cast<int>((part.left - work_.origin_x) / patch_.width);
-      for (int row = 0; patches[number].wanted && row < part.height(); row += whole_block_rows_) {
-        const int down = (part.top + row - work_.origin_y) / whole_block_rows_;
-        for (std::size_t i = 0; i < work_.bands.size(); ++i) {
-          const OutputBand& band = work_.bands[i];
-          std::uint8_t* cells =
-              cells_of(buffer, number, i) + row * patch_.width * band.recipe.cell.bytes;
-          const CPLErr status =
-              output_.dataset().GetRasterBand(band.number)->WriteBlock(across, down, cells);
-          if (status != CE_None || trap.failed())
-            trap.check(output_.name() + ": cannot write", false);
-        }
-      }
-    }
-  }
-
   void write(const std::vector<Patch>& patches, std::uint8_t* buffer) {
-    if (whole_block_rows_ > 0) return write_blocks(patches, buffer);
-    for (std::size_t number = 0; number < patches.size(); ++number) {
-      for (std::size_t i = 0; patches[number].wanted && i < work_.bands.size(); ++i) {
-        transfer(GF_Write, work_.bands[i], patches[number].part, cells_of(buffer, number, i));
-      }
-    }
-
-    const std::lock_guard lock(dataset_mutex_);
     const ThreadRelay::Scope relayed(relay_);
-    const ErrorTrap trap;
-    for (const OutputBand& band : work_.bands) {
-      trap.check(output_.name() + ": cannot write",
-                 output_.dataset().GetRasterBand(band.number)->FlushCache(false) == CE_None);
+    for (std::size_t number = 0; number < patches.size(); ++number) {
+      if (patches[number].wanted)
+        sink_.write(patch_cells(patches[number].part, buffer, number, 0, work_.bands.size()));
     }
+    sink_.release();
   }
 
   const TileWork& work_;
-  RasterOutput& output_;
+  RasterSink& sink_;
   std::size_t cell_bytes_ = 0;
   bool writes_background_ = false;
   Size patch_ = {};
   Size tile_ = {};
-  /// The height of a block if patches consist of whole ones, or else 0.
-  int whole_block_rows_ = 0;
-  /// Bytes into a patch's cells, and then their size.
+  /// Where each band starts in a patch's buffer, in bytes, and last the buffer's size.
   std::vector<std::size_t> band_offsets_ = {0};
   TileReport report_;
   ThreadRelay relay_;
-  std::mutex dataset_mutex_;
-  std::array<std::shared_ptr<void>, 2> buffers_;
-  std::future<void> writing_;  ///< Last, so that it ends before what it uses.
+  std::array<HostArray<std::uint8_t>, 2> buffers_;  ///< One is filled while the other is written.
+  std::future<void> writing_;                       ///< Last, so that it ends before what it uses.
 };
 
 }  // namespace
 
-TileReport burn_tiles(burn::Burner& burner, const TileWork& work, RasterOutput& output,
-                      const Progress& progress) {
-  return TileLoop(work, output, most_tile_pixels(burner.index(), work.window))
-      .run(burner, progress);
+TileReport burn_tiles(burn::Burner& burner, const source::BlockIndex& index, const TileWork& work,
+                      RasterSink& sink, const Progress& progress) {
+  return TileLoop(work, sink, most_tile_pixels(index)).run(burner, progress);
 }
 
-}  // namespace spt::apps
+}  // namespace spt

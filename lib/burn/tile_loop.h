@@ -5,14 +5,14 @@
 #include "core/burn/burner.h"
 #include "lib/burn/values.h"
 
-namespace spt::apps {
+namespace spt {
 
 struct TileWork {
-  burn::Window window;  ///< Of the full grid.
-  /// The pixel of the full grid that is the output's top left.
+  Window window;  ///< The part of the full grid to burn.
+  /// The pixel of the full grid that is the sink's top left.
   int origin_x = 0;
   int origin_y = 0;
-  burn::PixelLayout layout;
+  burn::PixelLayout layout{};
   int canvas_bands = 1;
   std::vector<OutputBand> bands;
   std::size_t memory_bytes = 0;
@@ -22,11 +22,11 @@ struct TileWork {
 struct TileReport {
   std::uint64_t tiles = 0;
   bool reached_any_pixel = false;
-  bool reached_limit_of_type = false;  ///< In a band that may overflow.
+  bool reached_limit_of_type = false;  ///< A band that may overflow has its greatest value.
   double write_seconds = 0;            ///< Wall-clock, and only what did not overlap with drawing.
 };
 
-TileReport burn_tiles(burn::Burner& burner, const TileWork& work, RasterOutput& output,
-                      const Progress& progress);
+TileReport burn_tiles(burn::Burner& burner, const source::BlockIndex& index, const TileWork& work,
+                      RasterSink& sink, const Progress& progress);
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -2,18 +2,17 @@
 // the other.
 #pragma once
 
-#include <gdal_priv.h>
-
 #include "core/burn/host_canvas.h"
 #include "core/source/block_index.h"
+#include "lib/burn/options.h"
 #include "lib/raster/output.h"
 #include "lib/vector/selector.h"
 
-namespace spt::apps {
+namespace spt {
 
 struct OutputBand {
   int number = 1;
-  GDALDataType type = GDT_Byte;  ///< In which its cells are computed.
+  GDALDataType type = GDT_Byte;  ///< The type in which its cells are computed.
   burn::BandRecipe recipe;
   /// What a cell holds before the burn. Without it, cells are read from the raster.
   std::optional<std::uint64_t> background;
@@ -24,35 +23,39 @@ struct OutputBand {
 
 class ValuePlan {
  public:
-  ValuePlan(const BurnOptions& options, bool compatible, const std::vector<SourceLayer>& layers,
-            unsigned threads);
+  /// `options` outlive it.
+  ValuePlan(const BurnOptions& options, bool compatible, bool updating,
+            const std::vector<SourceLayer>& layers, unsigned threads);
 
   const BandClasses* classes() const { return classes_ ? &*classes_ : nullptr; }
   int canvas_bands() const { return classes_ ? static_cast<int>(classes_->names().size()) : 1; }
 
   /// Sets the type, the bands and the nodata value.
   void describe_new_raster(RasterSpec& spec) const;
-  /// Decides how each band of the output follows from the canvas. Comes before the next two.
-  std::vector<OutputBand> plan_bands(RasterOutput& output, const RasterSpec* created);
-
-  ValueForm value_form() const;
-  burn::PixelLayout pixel_layout(std::span<const burn::LayerJob> jobs,
-                                 const burn::BlockIndex& index, unsigned threads) const;
+  /// Decides how each band that is burned follows from the canvas. `nodata` is a new raster's.
+  std::vector<OutputBand> plan_bands(const SinkLayout& sink,
+                                     const std::optional<CellValue>& nodata) const;
+  /// The form in which the canvas needs the values of -a, for those bands.
+  ValueForm value_form(const std::vector<OutputBand>& bands) const;
+  /// What the canvas keeps for a pixel. A sum of -a reads the values of the indexed blocks for
+  /// that.
+  burn::PixelLayout pixel_layout(const ValueForm& form, const burn::Drawing& drawing,
+                                 std::span<const source::PlacedLayer> layers,
+                                 const source::BlockIndex& index, unsigned threads) const;
 
  private:
   bool is_constant() const;
   bool is_sum() const;
   std::vector<double> constants() const;
   GDALDataType own_type() const;
-  std::vector<int> band_numbers(GDALDataset& dataset, bool created) const;
+  std::vector<int> band_numbers(const SinkLayout& sink) const;
 
   const BurnOptions& options_;
   bool compatible_;
+  bool updating_;
   MergeMode mode_;
   std::vector<format::Field> value_fields_;  ///< One for each layer, with -a.
   std::optional<BandClasses> classes_;
-  burn::CellType cell_;
-  bool updating_ = false;
 };
 
-}  // namespace spt::apps
+}  // namespace spt

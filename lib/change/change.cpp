@@ -2,14 +2,14 @@
 
 #include <filesystem>
 
+#include "core/common/json.h"
 #include "core/common/stopwatch.h"
 #include "lib/change/result_writer.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/guard.h"
-#include "lib/raster/description.h"
-#include "lib/vector/input.h"
+#include "lib/raster/input.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 bool is_one_place(const std::string& a, const std::string& b) {
@@ -27,22 +27,22 @@ void check_output_names(const ChangeOptions& options, const ImagePair& images) {
     inputs.push_back(image->name());
   }
   std::vector<std::string> outputs;
-  for (const std::string& path : {options.output, options.normalized, options.report}) {
+  for (const std::string& path : {options.output.name, options.normalized, options.report}) {
     if (path.empty()) continue;
     const auto is_path = [&](const std::string& other) { return is_one_place(path, other); };
     refuse_output_among(inputs, path);
     if (std::ranges::any_of(outputs, is_path))
       throw UsageError(path, " is named for two outputs. Give each its own name");
-    if (!options.overwrite) refuse_existing_output(path);
+    if (!options.output.overwrite) refuse_existing_output(path);
     outputs.push_back(path);
   }
   const auto stem_of = [](const std::string& path) {
     return std::filesystem::path(path).replace_extension().string();
   };
-  if (!options.output.empty() && !options.normalized.empty() &&
-      is_one_place(stem_of(options.output), stem_of(options.normalized))) {
+  if (!options.output.name.empty() && !options.normalized.empty() &&
+      is_one_place(stem_of(options.output.name), stem_of(options.normalized))) {
     throw UsageError(
-        options.output, " and ", options.normalized,
+        options.output.name, " and ", options.normalized,
         " could share side files, such as a .hdr. Let their names differ before the extension");
   }
 }
@@ -52,15 +52,14 @@ RasterSpec plan_raster(const std::string& path, const ChangeOptions& options,
                        const ImagePair& images, const PanelGrid& grid) {
   RasterSpec spec;
   spec.path = path;
-  spec.tidy_defaults = true;
   spec.place = images.place();
   spec.type = GDT_Float32;
-  spec.nodata = "nan";
-  spec.threads = options.thread_count();
+  spec.nodata = {kNaN};
+  spec.threads = options.resources.thread_count();
   spec.most_block_pixels = static_cast<std::size_t>(grid.tile_side()) * grid.tile_side();
   if (path.empty()) return spec;
-  spec.driver = &find_raster_driver(options.format, path);
-  spec.creation_options = options.creation_options;
+  spec.driver = &find_raster_driver(options.output.format, path);
+  spec.creation_options = options.output.creation_options;
   if (!can_hold(*spec.driver, GDT_Float32)) {
     throw UsageError(path, ": the format ", spec.driver->GetDescription(), " cannot hold Float32. ",
                      "Write a GeoTIFF, and make a picture of a band with gdal_translate -b -scale");
@@ -86,9 +85,8 @@ void warn_if_most_changed(const ImagePair& images, const ChangeOptions& options,
                           PixelCounts counts) {
   // These flag so many by design.
   if (options.mad.textbook || options.alpha > 0.1 || counts.changed <= counts.valid / 2) return;
-  driver::warn(
-      images.names(), ": most pixels are flagged. The fit may have settled on an area that ",
-      "is alike in both, such as a collar, saturated cloud or a part of a mosaic. Make it nodata");
+  warn(images.names(), ": most pixels are flagged. The fit may have settled on an area that ",
+       "is alike in both, such as a collar, saturated cloud or a part of a mosaic. Make it nodata");
 }
 
 void write_text(const StagedFile& file, const std::string& name, const std::string& text) {
@@ -101,9 +99,9 @@ void write_text(const StagedFile& file, const std::string& name, const std::stri
 }
 
 std::string summary_of(const ChangeOptions& options, const Fitting& fitting, PixelCounts counts) {
-  const double share = static_cast<double>(counts.changed) / static_cast<double>(counts.valid);
+  const double share = fraction(counts.changed, counts.valid);
   const std::size_t windows = fitting.windows.size();
-  return cat(options.output, ": ", counts.changed, " of ", counted(counts.valid, "pixel"),
+  return cat(options.output.name, ": ", counts.changed, " of ", counted(counts.valid, "pixel"),
              " changed (", std::round(share * 1000) / 10, "%), after ", windows > 1 ? "up to " : "",
              counted(fitting.most_iterations(), "iteration"),
              windows > 1 ? cat(" in ", windows, " windows") : "", " on the ",
@@ -132,7 +130,7 @@ ChangeResult detect_change(const ChangeOptions& options, const Progress& progres
 
   // What cannot be written should fail before the work. So the scores are opened now, with as many
   // variates as there can be, and again only if the rank is lower.
-  RasterSpec spec = plan_raster(options.output, options, images, grid);
+  RasterSpec spec = plan_raster(options.output.name, options, images, grid);
   spec.band_names = score_names(std::min(images.x_count(), images.y_count()));
   std::optional<RasterOutput> scores(spec);
   std::optional<RasterOutput> normalized;
@@ -164,8 +162,10 @@ ChangeResult detect_change(const ChangeOptions& options, const Progress& progres
   copy_control_points(images.before().dataset(), scores->dataset());
   const double written = scores->needs_copy() ? 0.7 : 0.99;
   const PixelCounts counts =
-      write_results(images, grid, fitting, options, *scores, normalized ? &*normalized : nullptr,
-                    part_of(progress, 0.4, written));
+      write_results(images, grid, fitting, options, scores->sink(),
+                    normalized ? &normalized->sink() : nullptr, part_of(progress, 0.4, written));
+  scores->flush();
+  if (normalized) normalized->flush();
   warn_if_most_changed(images, options, counts);
   ChangeResult result;
   result.report = change_report(fitting, images, options, counts);
@@ -178,13 +178,15 @@ ChangeResult detect_change(const ChangeOptions& options, const Progress& progres
 
   const double total = watch.seconds();
   result.summary = summary_of(options, fitting, counts);
-  result.timing =
-      cat(R"({"open": )", to_microsecond(opened), R"(, "fit": )", to_microsecond(fitted - opened),
-          R"(, "write": )", to_microsecond(total - fitted), R"(, "total": )", to_microsecond(total),
-          R"(, "device": ")", fitting.gpu.empty() ? "cpu" : "gpu", R"(", "threads": )",
-          options.thread_count(), R"(, "iterations": )", fitting.most_iterations(),
-          R"(, "reads": )", std::round(fitting.panel_reads * 1000 + 1000) / 1000, '}');
+  JsonObject json;
+  json.add_seconds("open", opened).add_seconds("fit", fitted - opened);
+  json.add_seconds("write", total - fitted).add_seconds("total", total);
+  json.add("device", fitting.gpu.empty() ? "cpu" : "gpu")
+      .add("threads", options.resources.thread_count());
+  json.add("iterations", fitting.most_iterations());
+  // The last pass, which scores the pixels, reads each panel once more.
+  result.timing = json.add("reads", std::round(fitting.panel_reads * 1000 + 1000) / 1000).line();
   return result;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

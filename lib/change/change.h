@@ -6,7 +6,7 @@
 #include "core/common/progress.h"
 #include "lib/change/options.h"
 
-namespace spt::apps {
+namespace spt {
 
 struct ChangeResult {
   GDALDatasetUniquePtr in_memory;  ///< The raster, if the output has no name.
@@ -19,4 +19,4 @@ struct ChangeResult {
 ChangeResult detect_change(const ChangeOptions& options, const Progress& progress,
                            const Notify& notify);
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -2,11 +2,10 @@
 
 #include <utility>
 
-#include "core/common/parallel.h"
-#include "cuda/runtime/device.h"
 #include "lib/gdal/guard.h"
+#include "lib/runtime/device.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 // Each begins half a window below the one before, and the last ends with the image.
@@ -44,16 +43,12 @@ class WindowFitter {
   Fitting run(const Progress& progress) {
     Fitting out;
     out.windows = lay_out_windows(height_, rows_);
-    const auto count = static_cast<double>(out.windows.size());
-    double done = 0;
-    for (FittedWindow& window : out.windows) {
-      fit(window, part_of(progress, done / count, (done + 1) / count));
-      ++done;
-    }
+    for (std::size_t i = 0; i < out.windows.size(); ++i)
+      fit(out.windows[i], step_of(progress, i, out.windows.size()));
     if (std::ranges::none_of(out.windows, [](const FittedWindow& w) { return w.fit.has_value(); }))
       refuse(out.windows);
     share_rows(out.windows, height_);
-    out.panel_reads = static_cast<double>(store_.reads()) / static_cast<double>(grid_.count());
+    out.panel_reads = fraction(store_.reads(), grid_.count());
     return out;
   }
 
@@ -99,9 +94,9 @@ class WindowFitter {
     for (std::size_t i = 0; i < plain.variables() && !has_warned_; ++i) {
       has_warned_ = plain.covariance(i, i) > 1e60;
       if (!has_warned_) continue;
-      driver::warn((i < images_.x_count() ? images_.before() : images_.after()).name(),
-                   " has values beyond 1e30. If they stand for nodata, say so with gdal_translate ",
-                   "-a_nodata, or the result is meaningless");
+      warn((i < images_.x_count() ? images_.before() : images_.after()).name(),
+           " has values beyond 1e30. If they stand for nodata, say so with gdal_translate ",
+           "-a_nodata, or the result is meaningless");
     }
   }
 
@@ -128,7 +123,8 @@ class WindowFitter {
   bool has_warned_ = false;
 };
 
-bool repays_a_gpu(const ImagePair& images, const ChangeOptions& options) {
+// About how long one core would take for the whole fit.
+double core_seconds(const ImagePair& images, const ChangeOptions& options) {
   // One core's time for a pixel in one pass, as measured with AVX-512.
   constexpr double kSecondsPerPixel = 4e-9;
   constexpr double kSecondsPerSquaredBand = 0.08e-9;
@@ -136,10 +132,8 @@ bool repays_a_gpu(const ImagePair& images, const ChangeOptions& options) {
   const auto bands = static_cast<double>(images.x_count() + images.y_count());
   const double passes =
       std::min(options.mad.most_iterations, kUsualIterations) * (options.slide_rows > 0 ? 2 : 1);
-  const double seconds = passes * images.place().width * images.place().height *
-                         (kSecondsPerPixel + kSecondsPerSquaredBand * bands * bands) /
-                         std::min(options.thread_count(), available_cores());
-  return is_worth_a_gpu(seconds);
+  return passes * images.place().width * images.place().height *
+         (kSecondsPerPixel + kSecondsPerSquaredBand * bands * bands);
 }
 
 void remark_on(const Fitting& fitting, const ImagePair& images, const ChangeOptions& options,
@@ -159,12 +153,12 @@ void remark_on(const Fitting& fitting, const ImagePair& images, const ChangeOpti
     return all > 1 ? cat(" in ", count, " of ", all, " windows") : "";
   };
   if (unfitted > 0) {
-    driver::warn(images.names(), ": too few pixels are valid, or an image is constant",
-                 where(unfitted), ". Those rows take the nearest window's fit");
+    warn(images.names(), ": too few pixels are valid, or an image is constant", where(unfitted),
+         ". Those rows take the nearest window's fit");
   }
   if (collapsed > 0) {
-    driver::warn(images.names(), ": the iteration stopped early", where(collapsed),
-                 ", because some bands differ from each other only in the changed pixels");
+    warn(images.names(), ": the iteration stopped early", where(collapsed),
+         ", because some bands differ from each other only in the changed pixels");
   }
   if (capped > 0 && options.mad.most_iterations > 1) {
     notify(cat("The fit has not converged after ", options.mad.most_iterations, " iterations",
@@ -175,9 +169,8 @@ void remark_on(const Fitting& fitting, const ImagePair& images, const ChangeOpti
     return !window.fit || window.fit->model.precisions.empty();
   };
   if (std::ranges::all_of(fitting.windows, sees_nothing)) {
-    driver::warn(
-        images.names(), " are constant where both are valid, so no change can be seen. If ",
-        "their background is declared as nodata, undo that with gdal_translate -a_nodata none");
+    warn(images.names(), " are constant where both are valid, so no change can be seen. If ",
+         "their background is declared as nodata, undo that with gdal_translate -a_nodata none");
   } else if (fitting.variates() < bands) {
     notify(cat("The rank is ", fitting.variates(), ", not ", bands,
                ": some bands are constant, or follow from the others"));
@@ -208,19 +201,12 @@ Fitting fit_windows(ImagePair& images, const PanelGrid& grid, const ChangeOption
     fitting.gpu = name;
     return fitting;
   };
-  std::optional<Fitting> fitting;
-  if (options.device == Device::gpu) {
-    fitting = explaining_gpu_failure(on_gpu);
-  } else if (options.device == Device::automatic && repays_a_gpu(images, options)) {
-    try {
-      fitting = on_gpu();
-    } catch (const DeviceError& error) {
-      notify(gpu_unused_notice(error.what()));
-    }
-  }
-  if (!fitting) fitting = WindowFitter(images, grid, options, false).run(progress);
-  remark_on(*fitting, images, options, notify);
-  return std::move(*fitting);
+  const auto on_cpu = [&] { return WindowFitter(images, grid, options, false).run(progress); };
+  DeviceChoice device(options.resources.device);
+  device.consider(options.resources.wall_seconds(core_seconds(images, options)));
+  Fitting fitting = device.run(on_gpu, on_cpu, notify);
+  remark_on(fitting, images, options, notify);
+  return fitting;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -5,7 +5,7 @@
 
 #include "lib/change/panel_store.h"
 
-namespace spt::apps {
+namespace spt {
 
 struct FittedWindow {
   RowRange rows;
@@ -28,4 +28,4 @@ struct Fitting {
 Fitting fit_windows(ImagePair& images, const PanelGrid& grid, const ChangeOptions& options,
                     const Progress& progress, const Notify& notify);
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -6,7 +6,7 @@
 #include "lib/gdal/guard.h"
 #include "lib/raster/input.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 std::string shell_word(const std::string& text) {
@@ -42,7 +42,7 @@ std::string mending_command(const Image& before, const Image& after, const Geore
   const std::string aligned =
       shell_word(std::filesystem::path(after.name()).stem().string() + "_aligned.tif");
   const std::string files = cat(shell_word(after.name()), ' ', aligned);
-  const burn::Affine& t = grid.from_pixel;
+  const Affine& t = grid.from_pixel;
   if (t.xy != 0 || t.yx != 0 || t.xx < 0 || t.yy > 0) {  // -te cannot describe it.
     return cat("gdal_create -if ", shell_word(before.name()), " -bands ", after.bands().size(),
                " -ot Float32 -a_nodata nan -burn nan ", aligned, " && gdalwarp ", files);
@@ -63,10 +63,10 @@ void require_one_grid(const Image& before, const Image& after) {
   const bool first_is_placed = is_placed(before.dataset());
   if (difference.empty()) {
     if (first_is_placed != is_placed(after.dataset())) {
-      driver::warn((first_is_placed ? after : before).name(),
-                   " has no geotransform, and is taken to lie on the other's grid");
+      warn((first_is_placed ? after : before).name(),
+           " has no geotransform, and is taken to lie on the other's grid");
     } else if (!first.crs != (after.dataset().GetSpatialRef() == nullptr)) {
-      driver::warn((first.crs ? after : before).name(), " has no CRS, and is given the other's");
+      warn((first.crs ? after : before).name(), " has no CRS, and is given the other's");
     }
     return;
   }
@@ -86,4 +86,4 @@ void require_one_grid(const Image& before, const Image& after) {
                    mending_command(before, after, first));
 }
 
-}  // namespace spt::apps
+}  // namespace spt

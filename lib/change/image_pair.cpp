@@ -10,9 +10,8 @@
 #include "lib/gdal/own_thread.h"
 #include "lib/raster/input.h"
 #include "lib/raster/types.h"
-#include "lib/vector/input.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 // In the order of change::PixelType.
@@ -50,28 +49,26 @@ void warn_of_other_classes(const Image& before, const Image& after) {
     return !name.empty() && std::ranges::count(second, name) > 0;
   };
   if (first == second || std::ranges::none_of(first, is_shared)) return;
-  driver::warn(
-      before.name(), " has the bands ", join(first, ","), " but ", after.name(), " has ",
-      join(second, ","),
-      ". What only one's bands show can be missed. If they are classes from gdal_gpu_burn, ",
-      "burn both with the same -by FIELD=VALUE,VALUE...");
+  warn(before.name(), " has the bands ", join(first, ","), " but ", after.name(), " has ",
+       join(second, ","),
+       ". What only one's bands show can be missed. If they are classes from gdal_gpu_burn, ",
+       "burn both with the same -by FIELD=VALUE,VALUE...");
 }
 
 }  // namespace
 
-Image::Image(const ImageSource& source, std::mutex& caller_turn)
+Image::Image(const DatasetRef& source, std::mutex& caller_turn)
     : name_(source.name),
       caller_turn_(source.dataset != nullptr ? &caller_turn : nullptr),
-      dataset_(source.dataset != nullptr ? borrowed(*source.dataset) : open_raster(name_, false)),
+      dataset_(source.dataset != nullptr ? source.borrow() : open_raster(name_, false)),
       alpha_bands_(alpha_bands_of(*dataset_)),
-      has_fractions_(static_cast<std::size_t>(dataset_->GetRasterCount())),
-      idle_handles_{dataset_} {
+      has_fractions_(static_cast<std::size_t>(dataset_->GetRasterCount())) {
   for (int number = 1; number <= dataset_->GetRasterCount(); ++number) {
     GDALRasterBand& band = *dataset_->GetRasterBand(number);
     if (std::ranges::count(alpha_bands_, number) > 0) continue;
     if (band.GetColorTable() != nullptr) {
-      driver::warn(name_, ": band ", number, " has a colour table, and its indices are compared. ",
-                   "To compare the colours, use gdal_translate -expand rgb");
+      warn(name_, ": band ", number, " has a colour table, and its indices are compared. ",
+           "To compare the colours, use gdal_translate -expand rgb");
     }
     const GDALDataType type = band.GetRasterDataType();
     if (GDALDataTypeIsComplex(type) != 0) {
@@ -110,12 +107,7 @@ std::vector<std::string> Image::band_names() const {
   return names;
 }
 
-std::shared_ptr<GDALDataset> Image::take_handle() {
-  if (const std::lock_guard lock(mutex_); !idle_handles_.empty()) {
-    std::shared_ptr<GDALDataset> handle = std::move(idle_handles_.back());
-    idle_handles_.pop_back();
-    return handle;
-  }
+std::shared_ptr<GDALDataset> Image::open_again() const {
   // A warped VRT holds a coordinate transformation, and the handle will outlive this thread.
   std::shared_ptr<GDALDataset> handle =
       make_on_own_thread([&] { return std::shared_ptr<GDALDataset>(open_raster(name_, false)); });
@@ -124,9 +116,8 @@ std::shared_ptr<GDALDataset> Image::take_handle() {
   return handle;
 }
 
-void Image::read_rows(GDALDataset& handle, const burn::Window& rows,
-                      const change::PanelLayout& layout, std::uint8_t bit, std::uint8_t* values,
-                      std::uint8_t* validity) {
+void Image::read_rows(GDALDataset& handle, const Window& rows, const change::PanelLayout& layout,
+                      std::uint8_t bit, std::uint8_t* values, std::uint8_t* validity) {
   const ErrorTrap trap;
   const auto check = [&](CPLErr status) {
     if (status == CE_None) return;
@@ -165,16 +156,16 @@ void Image::read_rows(GDALDataset& handle, const burn::Window& rows,
   });
 }
 
-void Image::read(const burn::Window& window, const change::PanelLayout& layout,
-                 std::size_t first_plane, std::uint8_t bit, std::uint8_t* panel) {
+void Image::read(const Window& window, const change::PanelLayout& layout, std::size_t first_plane,
+                 std::uint8_t bit, std::uint8_t* panel) {
   // A few blocks at a time, which leave GDAL's cache at once: nobody will ask for them again.
   constexpr std::size_t kPixelsAtOnce = 131072;
   const auto step = static_cast<std::int64_t>(
       round_up<std::size_t>(divide_up<std::size_t>(kPixelsAtOnce, window.width()), block_height_));
   std::unique_lock<std::mutex> turn;
   if (caller_turn_ != nullptr) turn = std::unique_lock(*caller_turn_);
-  const std::shared_ptr<GDALDataset> handle = turn ? dataset_ : take_handle();
-  for (burn::Window rows = window; rows.top < window.bottom; rows.top = rows.bottom) {
+  const std::shared_ptr<GDALDataset> handle = turn ? dataset_ : handles_.borrow();
+  for (Window rows = window; rows.top < window.bottom; rows.top = rows.bottom) {
     rows.bottom =
         static_cast<int>(std::min<std::int64_t>((rows.top / step + 1) * step, window.bottom));
     const std::size_t first = static_cast<std::size_t>(rows.top - window.top) * window.width();
@@ -188,11 +179,9 @@ void Image::read(const burn::Window& window, const change::PanelLayout& layout,
     for (const int number : masked_bands_)
       handle->GetRasterBand(number)->GetMaskBand()->FlushCache();
   }
-  const std::lock_guard lock(mutex_);
-  if (!turn) idle_handles_.push_back(handle);
 }
 
-ImagePair::ImagePair(const ImageSource& before, const ImageSource& after)
+ImagePair::ImagePair(const DatasetRef& before, const DatasetRef& after)
     : before_(before, caller_turn_),
       after_(after, caller_turn_),
       place_(Georeference::of(
@@ -227,11 +216,10 @@ change::PanelLayout ImagePair::layout_for(std::size_t pixels) const {
           x_count() + y_count(), round_up<std::size_t>(pixels, 128) + 64};
 }
 
-void ImagePair::read(const burn::Window& window, const change::PanelLayout& layout,
-                     std::uint8_t* panel) {
+void ImagePair::read(const Window& window, const change::PanelLayout& layout, std::uint8_t* panel) {
   std::fill_n(panel + layout.validity_offset(), window.area(), change::kValid);
   before_.read(window, layout, 0, change::kValidBefore, panel);
   after_.read(window, layout, x_count(), change::kValidAfter, panel);
 }
 
-}  // namespace spt::apps
+}  // namespace spt

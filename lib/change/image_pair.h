@@ -6,14 +6,15 @@
 
 #include "core/change/pixels.h"
 #include "lib/change/options.h"
-#include "lib/raster/output.h"
+#include "lib/gdal/pool.h"
+#include "lib/raster/georeference.h"
 
-namespace spt::apps {
+namespace spt {
 
 class Image {
  public:
   /// Throws unless it has bands of real numbers. `caller_turn` guards the caller's data sets.
-  Image(const ImageSource& source, std::mutex& caller_turn);
+  Image(const DatasetRef& source, std::mutex& caller_turn);
 
   const std::string& name() const { return name_; }
   /// For its description. Not to be used during a read().
@@ -32,12 +33,12 @@ class Image {
 
   /// Writes its planes of a panel, from `first_plane` on, and clears `bit` where a pixel has
   /// nodata, NaN or infinity in any band, or is masked.
-  void read(const burn::Window& window, const change::PanelLayout& layout, std::size_t first_plane,
+  void read(const Window& window, const change::PanelLayout& layout, std::size_t first_plane,
             std::uint8_t bit, std::uint8_t* panel);
 
  private:
-  std::shared_ptr<GDALDataset> take_handle();
-  void read_rows(GDALDataset& handle, const burn::Window& rows, const change::PanelLayout& layout,
+  std::shared_ptr<GDALDataset> open_again() const;
+  void read_rows(GDALDataset& handle, const Window& rows, const change::PanelLayout& layout,
                  std::uint8_t bit, std::uint8_t* values, std::uint8_t* validity);
 
   std::string name_;
@@ -51,14 +52,13 @@ class Image {
   GDALDataType type_ = GDT_Unknown;
   int block_width_ = 1;
   int block_height_ = 1;
-  std::mutex mutex_;
-  std::vector<std::shared_ptr<GDALDataset>> idle_handles_;
+  Pool<GDALDataset> handles_{[this] { return open_again(); }, {dataset_}};
 };
 
 class ImagePair {
  public:
   /// Throws unless both are on one grid.
-  ImagePair(const ImageSource& before, const ImageSource& after);
+  ImagePair(const DatasetRef& before, const DatasetRef& after);
 
   const Image& before() const { return before_; }
   const Image& after() const { return after_; }
@@ -74,7 +74,7 @@ class ImagePair {
   /// With the narrowest type that holds both images.
   change::PanelLayout layout_for(std::size_t pixels) const;
   /// The panel's rows follow each other without gaps.
-  void read(const burn::Window& window, const change::PanelLayout& layout, std::uint8_t* panel);
+  void read(const Window& window, const change::PanelLayout& layout, std::uint8_t* panel);
 
  private:
   std::mutex caller_turn_;
@@ -83,4 +83,4 @@ class ImagePair {
   Georeference place_;
 };
 
-}  // namespace spt::apps
+}  // namespace spt

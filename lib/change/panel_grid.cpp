@@ -1,6 +1,6 @@
 #include "lib/change/panel_grid.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 constexpr std::size_t kMostTileBytes = std::size_t{16} << 20;
@@ -34,7 +34,7 @@ PanelGrid::PanelGrid(const ImagePair& images)
   layout_ = images.layout_for(pixels());
 }
 
-burn::Window PanelGrid::window(std::size_t panel) const {
+Window PanelGrid::window(std::size_t panel) const {
   const std::size_t left = panel % across_ * width_;
   const std::size_t top = panel / across_ * height_;
   return {static_cast<int>(left), static_cast<int>(top),
@@ -42,4 +42,4 @@ burn::Window PanelGrid::window(std::size_t panel) const {
           static_cast<int>(std::min<std::size_t>(top + height_, image_height_))};
 }
 
-}  // namespace spt::apps
+}  // namespace spt

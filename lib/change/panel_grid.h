@@ -5,7 +5,7 @@
 
 #include "lib/change/image_pair.h"
 
-namespace spt::apps {
+namespace spt {
 
 class PanelGrid {
  public:
@@ -15,7 +15,7 @@ class PanelGrid {
   int tile_side() const { return tile_side_; }
   /// Panels are numbered row by row.
   std::size_t count() const { return end_of_row(image_height_ - 1); }
-  burn::Window window(std::size_t panel) const;
+  Window window(std::size_t panel) const;
   /// The first panel that holds a row of pixels, and the one after the last.
   std::size_t start_of_row(int row) const { return row / height_ * across_; }
   std::size_t end_of_row(int row) const { return start_of_row(row) + across_; }
@@ -30,4 +30,4 @@ class PanelGrid {
   change::PanelLayout layout_;
 };
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -4,7 +4,7 @@
 #include "cuda/change/backends.h"
 #include "lib/gdal/thread_relay.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 constexpr std::size_t kNoPanel = SIZE_MAX;
@@ -22,9 +22,9 @@ PanelStore::PanelStore(ImagePair& images, const PanelGrid& grid, const ChangeOpt
                        int most_rows, bool on_gpu)
     : images_(images), grid_(grid) {
   const change::PanelLayout& layout = grid.layout();
-  const std::size_t host_bytes = options.working_bytes();
+  const std::size_t host_bytes = options.resources.working_bytes();
   const std::size_t bytes =
-      on_gpu && options.working_megabytes == 0 ? cuda::spare_bytes() / 2 : host_bytes;
+      on_gpu && options.resources.working_megabytes == 0 ? cuda::spare_bytes() / 2 : host_bytes;
   // A range that begins part-way down a row of panels reaches into one more.
   const std::size_t wanted =
       std::min(grid.count(), grid.end_of_row(most_rows - 1) + grid.end_of_row(0));
@@ -32,26 +32,26 @@ PanelStore::PanelStore(ImagePair& images, const PanelGrid& grid, const ChangeOpt
   const std::size_t slots = within(bytes / 8 * 7 / layout.bytes(), wanted);
   const std::size_t sum_bytes = change::PieceSums{layout.variables}.size() * sizeof(double);
   const std::size_t weight_bytes = on_gpu ? change::kPiecePixels * sizeof(double) : 0;
-  pieces_at_once_ = within(
-      std::min(bytes / 8 / (sum_bytes + weight_bytes),
-               std::max<std::size_t>(kMostSumBytesAtOnce / sum_bytes, options.thread_count())),
-      kMostPiecesAtOnce);
+  pieces_at_once_ = within(std::min(bytes / 8 / (sum_bytes + weight_bytes),
+                                    std::max<std::size_t>(kMostSumBytesAtOnce / sum_bytes,
+                                                          options.resources.thread_count())),
+                           kMostPiecesAtOnce);
   readers_ = static_cast<unsigned>(
       within(std::min(slots, host_bytes / 2 / layout.bytes()), options.most_readers()));
   panel_in_slot_.assign(slots, kNoPanel);
   backend_ = on_gpu ? cuda::make_gpu_pixels(layout, slots, readers_)
-                    : change::make_cpu_pixels(layout, slots, options.thread_count());
+                    : change::make_cpu_pixels(layout, slots, options.resources.thread_count());
 }
 
-void PanelStore::load(std::span<const Placement> wave, const Progress& progress) {
-  std::vector<Placement> missing;
+void PanelStore::load(std::span<const PanelInSlot> wave, const Progress& progress) {
+  std::vector<PanelInSlot> missing;
   std::ranges::copy_if(wave, std::back_inserter(missing),
-                       [&](Placement at) { return panel_in_slot_[at.slot] != at.panel; });
+                       [&](PanelInSlot at) { return panel_in_slot_[at.slot] != at.panel; });
   ThreadRelay relay;
   parallel_for(missing.size(), readers_, [&](std::size_t i, unsigned thread) {
-    if (thread == 0) progress(static_cast<double>(i) / static_cast<double>(missing.size()));
+    if (thread == 0) progress(fraction(i, missing.size()));
     const ThreadRelay::Scope relayed(relay);
-    const Placement at = missing[i];
+    const PanelInSlot at = missing[i];
     backend_->load(at.slot, thread, [&](std::uint8_t* panel) {
       images_.read(grid_.window(at.panel), grid_.layout(), panel);
     });
@@ -60,12 +60,12 @@ void PanelStore::load(std::span<const Placement> wave, const Progress& progress)
   reads_ += missing.size();
 }
 
-void PanelStore::add(std::span<const Placement> wave, RowRange rows,
+void PanelStore::add(std::span<const PanelInSlot> wave, RowRange rows,
                      const change::Weighting& weighting, const Progress& progress,
                      change::Moments& moments) {
   std::vector<change::Piece> pieces;
-  for (const Placement at : wave) {
-    const burn::Window window = grid_.window(at.panel);
+  for (const PanelInSlot at : wave) {
+    const Window window = grid_.window(at.panel);
     const auto start_of = [&](int row) {
       return static_cast<std::uint32_t>(std::clamp(row - window.top, 0, window.height()) *
                                         window.width());
@@ -78,7 +78,7 @@ void PanelStore::add(std::span<const Placement> wave, RowRange rows,
   }
   const change::PieceSums shape = {moments.variables()};
   for (std::size_t first = 0; first < pieces.size(); first += pieces_at_once_) {
-    progress(static_cast<double>(first) / static_cast<double>(pieces.size()));
+    progress(fraction(first, pieces.size()));
     const std::size_t count = std::min(pieces_at_once_, pieces.size() - first);
     sums_.resize(std::max(sums_.size(), count * shape.size()));
     backend_->sum(std::span(pieces).subspan(first, count), weighting, sums_.data());
@@ -100,12 +100,11 @@ change::Moments PanelStore::sum(RowRange rows, const change::Weighting& weightin
   change::Moments moments(grid_.layout().variables);
   for (std::size_t done = 0; done < count;) {
     const bool stays = done < staying;
-    std::vector<Placement> wave(std::min<std::size_t>(stays ? staying : readers_, count - done));
+    std::vector<PanelInSlot> wave(std::min<std::size_t>(stays ? staying : readers_, count - done));
     for (std::size_t i = 0; i < wave.size(); ++i)
       wave[i] = {first + done + i, stays ? (first + i) % staying : staying + i};
     const Progress part =
-        part_of(progress, static_cast<double>(done) / static_cast<double>(count),
-                static_cast<double>(done + wave.size()) / static_cast<double>(count));
+        part_of(progress, fraction(done, count), fraction(done + wave.size(), count));
     load(wave, part_of(part, 0, 0.8));
     add(wave, rows, weighting, part_of(part, 0.8, 1), moments);
     done += wave.size();
@@ -113,4 +112,4 @@ change::Moments PanelStore::sum(RowRange rows, const change::Weighting& weightin
   return moments;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -3,9 +3,10 @@
 #pragma once
 
 #include "core/change/moments.h"
+#include "core/common/progress.h"
 #include "lib/change/panel_grid.h"
 
-namespace spt::apps {
+namespace spt {
 
 struct RowRange {
   int top = 0;
@@ -24,13 +25,13 @@ class PanelStore {
   std::uint64_t reads() const { return reads_; }
 
  private:
-  struct Placement {
+  struct PanelInSlot {
     std::size_t panel;
     std::size_t slot;
   };
 
-  void load(std::span<const Placement> wave, const Progress& progress);
-  void add(std::span<const Placement> wave, RowRange rows, const change::Weighting& weighting,
+  void load(std::span<const PanelInSlot> wave, const Progress& progress);
+  void add(std::span<const PanelInSlot> wave, RowRange rows, const change::Weighting& weighting,
            const Progress& progress, change::Moments& moments);
 
   ImagePair& images_;
@@ -43,4 +44,4 @@ class PanelStore {
   std::uint64_t reads_ = 0;
 };
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -1,48 +1,16 @@
 #include "lib/change/report.h"
 
-#include <cmath>
+#include "core/common/json.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
-// GDAL's JSON writers round numbers, or need a newer release than ours may be.
-class JsonObject {
- public:
-  explicit JsonObject(std::size_t depth) : margin_(2 * depth, ' ') {}
-
-  template <typename Value>
-  void add(std::string_view key, const Value& value) {
-    members_.push_back(cat(margin_, "  \"", key, "\": ", value));
-  }
-  void add(std::string_view key, bool value) { add(key, value ? "true" : "false"); }
-  void add_numbers(std::string_view key, std::span<const double> numbers) {
-    add(key, list_of(numbers));
-  }
-  void add_rows(std::string_view key, std::span<const double> numbers, std::size_t columns) {
-    std::vector<std::string> rows;
-    for (std::size_t first = 0; first < numbers.size(); first += columns)
-      rows.push_back(list_of(numbers.subspan(first, columns)));
-    add_lines(key, rows);
-  }
-  void add_lines(std::string_view key, const std::vector<std::string>& items) {
-    const std::string start = cat('\n', margin_, "    ");
-    add(key,
-        items.empty() ? "[]" : cat('[', start, join(items, ',' + start), '\n', margin_, "  ]"));
-  }
-
-  std::string text() const { return cat("{\n", join(members_, ",\n"), '\n', margin_, '}'); }
-
- private:
-  static std::string list_of(std::span<const double> numbers) {
-    std::vector<std::string> words;
-    for (const double number : numbers)
-      words.push_back(std::isfinite(number) ? cat(number) : "null");
-    return cat('[', join(words, ", "), ']');
-  }
-
-  std::string margin_;
-  std::vector<std::string> members_;
-};
+std::vector<std::span<const double>> rows_of(std::span<const double> numbers, std::size_t columns) {
+  std::vector<std::span<const double>> rows;
+  for (std::size_t first = 0; first < numbers.size(); first += columns)
+    rows.push_back(numbers.subspan(first, columns));
+  return rows;
+}
 
 void describe_fit(const FittedWindow& window, const ImagePair& images, JsonObject& json) {
   const change::MadFit none;
@@ -50,25 +18,25 @@ void describe_fit(const FittedWindow& window, const ImagePair& images, JsonObjec
   const change::Canonical& canonical = fit.canonical;
   const std::span<const double> means = canonical.means;
   const std::size_t before_means = std::min(means.size(), images.x_count());
-  json.add_numbers("correlations", canonical.correlations);
+  json.add("correlations", canonical.correlations);
   json.add("rank", canonical.rank());
   json.add("iterations", fit.iterations);
   json.add("converged", fit.converged);
   json.add("before_rank", canonical.x_rank);
   json.add("after_rank", canonical.y_rank);
-  json.add_numbers("before_means", means.first(before_means));
-  json.add_numbers("after_means", means.subspan(before_means));
-  json.add_rows("before_vectors", canonical.x_vectors, images.x_count());
-  json.add_rows("after_vectors", canonical.y_vectors, images.y_count());
-  json.add_numbers("variances", fit.variances);
+  json.add("before_means", means.first(before_means));
+  json.add("after_means", means.subspan(before_means));
+  json.add("before_vectors", rows_of(canonical.x_vectors, images.x_count()));
+  json.add("after_vectors", rows_of(canonical.y_vectors, images.y_count()));
+  json.add("variances", fit.variances);
   std::vector<double> lone_bands[2];
   for (const std::size_t i : fit.lone_variables) {
     const bool is_after = i >= images.x_count();
     lone_bands[is_after ? 1 : 0].push_back(is_after ? images.after().bands()[i - images.x_count()]
                                                     : images.before().bands()[i]);
   }
-  json.add_numbers("before_lone_bands", lone_bands[0]);
-  json.add_numbers("after_lone_bands", lone_bands[1]);
+  json.add("before_lone_bands", lone_bands[0]);
+  json.add("after_lone_bands", lone_bands[1]);
   if (window.lines.empty()) return;
   std::vector<double> gains;
   std::vector<double> offsets;
@@ -76,25 +44,25 @@ void describe_fit(const FittedWindow& window, const ImagePair& images, JsonObjec
     gains.push_back(line.gain);
     offsets.push_back(line.offset);
   }
-  json.add_numbers("gains", gains);
-  json.add_numbers("offsets", offsets);
+  json.add("gains", gains);
+  json.add("offsets", offsets);
 }
 
-std::string describe_window(const FittedWindow& window, const ImagePair& images) {
-  JsonObject json(2);
-  json.add("rows", cat('[', window.rows.top, ", ", window.rows.bottom, ']'));
-  json.add("scored_rows",
-           window.fit ? cat('[', window.scored.top, ", ", window.scored.bottom, ']') : "null");
+JsonObject describe_window(const FittedWindow& window, const ImagePair& images) {
+  JsonObject json;
+  json.add("rows", std::vector{window.rows.top, window.rows.bottom});
+  if (window.fit) json.add("scored_rows", std::vector{window.scored.top, window.scored.bottom});
+  if (!window.fit) json.add("scored_rows", kNaN);  // Written as null.
   json.add("valid_pixels", window.pixels);
   describe_fit(window, images, json);
-  return json.text();
+  return json;
 }
 
 }  // namespace
 
 std::string change_report(const Fitting& fitting, const ImagePair& images,
                           const ChangeOptions& options, PixelCounts counts) {
-  JsonObject json(0);
+  JsonObject json;
   json.add("valid_pixels", counts.valid);
   json.add("changed_pixels", counts.changed);
   json.add("alpha", options.alpha);
@@ -107,13 +75,13 @@ std::string change_report(const Fitting& fitting, const ImagePair& images,
     json.add("converged", std::ranges::all_of(fitting.windows, [](const FittedWindow& window) {
                return !window.fit || window.fit->converged;
              }));
-    std::vector<std::string> windows;
+    std::vector<JsonObject> windows;
     windows.reserve(fitting.windows.size());
     for (const FittedWindow& window : fitting.windows)
       windows.push_back(describe_window(window, images));
-    json.add_lines("windows", windows);
+    json.add("windows", windows);
   }
-  return json.text() + '\n';
+  return json.page() + '\n';
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -2,7 +2,7 @@
 
 #include "lib/change/fitting.h"
 
-namespace spt::apps {
+namespace spt {
 
 struct PixelCounts {
   std::uint64_t valid = 0;
@@ -13,4 +13,4 @@ struct PixelCounts {
 std::string change_report(const Fitting& fitting, const ImagePair& images,
                           const ChangeOptions& options, PixelCounts counts);
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -2,73 +2,28 @@
 
 #include <cmath>
 
-#include "core/change/aligned.h"
 #include "core/common/in_order.h"
-#include "lib/gdal/error_trap.h"
+#include "core/common/pages.h"
 #include "lib/gdal/thread_relay.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
-// Its bands are squares, which at the image's edge it fills only in part.
+// Each band of a tile is a whole square, of which a tile at the image's edge uses only a part.
 struct ScoredTile {
-  burn::Window window;
-  change::Buffer<float> scores;
-  change::Buffer<float> normalized;
+  Window window;
+  HostArray<float> scores;
+  HostArray<float> normalized;
   PixelCounts counts;
 };
 
-class TileWriter {
- public:
-  TileWriter(RasterOutput& output, int side)
-      : name_(output.name()), dataset_(output.dataset()), side_(side) {
-    int width = 0;
-    int height = 0;
-    dataset_.GetRasterBand(1)->GetBlockSize(&width, &height);
-    const char* interleave = dataset_.GetMetadataItem("INTERLEAVE", "IMAGE_STRUCTURE");
-    writes_blocks_ = output.is_blank_geotiff() && width == side && height == side &&
-                     dataset_.GetRasterBand(1)->GetRasterDataType() == GDT_Float32 &&
-                     interleave != nullptr && EQUAL(interleave, "BAND");
-    block_height_ = height;
-  }
-
-  int bands() const { return dataset_.GetRasterCount(); }
-
-  void write(const burn::Window& window, float* cells) {
-    const ErrorTrap trap;
-    const std::size_t area = static_cast<std::size_t>(side_) * side_;
-    CPLErr status = CE_None;
-    for (int band = 0; writes_blocks_ && status == CE_None && band < bands(); ++band) {
-      status = dataset_.GetRasterBand(band + 1)->WriteBlock(window.left / side_, window.top / side_,
-                                                            cells + band * area);
-    }
-    if (!writes_blocks_) {
-      status = dataset_.RasterIO(GF_Write, window.left, window.top, window.width(), window.height(),
-                                 cells, window.width(), window.height(), GDT_Float32, bands(),
-                                 nullptr, sizeof(float), side_ * GSpacing{sizeof(float)},
-                                 GSpacing{sizeof(float)} * side_ * side_, nullptr);
-    }
-    trap.check(name_ + ": cannot write", status == CE_None);
-  }
-
-  /// Keeps GDAL's cache from filling with blocks that are complete.
-  void end_rows_at(int bottom) {
-    if (!writes_blocks_ && bottom % block_height_ == 0) flush();
-  }
-
-  void flush() {
-    const ErrorTrap trap;
-    dataset_.FlushCache(false);
-    trap.check(name_ + ": cannot write");
-  }
-
- private:
-  std::string name_;
-  GDALDataset& dataset_;
-  int side_;
-  int block_height_ = 1;
-  bool writes_blocks_ = false;
-};
+// `bands` holds a square of `side` x `side` cells for each band of the sink.
+void write_tile(RasterSink& sink, const Window& window, int side, float* bands) {
+  Cells cells = {window, side, side, {}};
+  for (int band = 0; band < std::ssize(sink.layout().bands); ++band)
+    cells.bands.push_back({band + 1, GDT_Float32, bands + std::ptrdiff_t{band} * side * side});
+  sink.write(cells);
+}
 
 // Turns one panel into tiles.
 class PanelScorer {
@@ -80,7 +35,7 @@ class PanelScorer {
         side_(grid.tile_side()),
         windows_(windows),
         variates_(variates),
-        pixels_(change::make_buffer<std::uint8_t>(layout_.bytes())),
+        pixels_(host_array<std::uint8_t>(layout_.bytes(), Contents::anything)),
         scorer_(layout_, alpha, variates) {
     images.read(window_, layout_, pixels_.get());
   }
@@ -90,9 +45,9 @@ class PanelScorer {
         change::Scorer::kFirstVariate + variates_ + windows_.front()->lines.size();
     for (int y = 0; y < window_.height(); y += side_) {
       for (int x = 0; x < window_.width(); x += side_) {
-        const burn::Window tile = {window_.left + x, window_.top + y,
-                                   window_.left + std::min(x + side_, window_.width()),
-                                   window_.top + std::min(y + side_, window_.height())};
+        const Window tile = {window_.left + x, window_.top + y,
+                             window_.left + std::min(x + side_, window_.width()),
+                             window_.top + std::min(y + side_, window_.height())};
         emit(score(tile), bands * area() * sizeof(float));
       }
     }
@@ -101,14 +56,14 @@ class PanelScorer {
  private:
   std::size_t area() const { return static_cast<std::size_t>(side_) * side_; }
 
-  change::Buffer<float> make_cells(const burn::Window& tile, std::size_t bands) const {
+  HostArray<float> make_cells(const Window& tile, std::size_t bands) const {
     if (bands == 0) return nullptr;
-    change::Buffer<float> cells = change::make_buffer<float>(bands * area());
+    HostArray<float> cells = host_array<float>(bands * area(), Contents::anything);
     if (tile.area() < area()) std::fill_n(cells.get(), bands * area(), NAN);
     return cells;
   }
 
-  ScoredTile score(const burn::Window& tile) {
+  ScoredTile score(const Window& tile) {
     ScoredTile out = {tile,
                       make_cells(tile, change::Scorer::kFirstVariate + variates_),
                       make_cells(tile, windows_.front()->lines.size()),
@@ -145,29 +100,27 @@ class PanelScorer {
   }
 
   const change::PanelLayout& layout_;
-  burn::Window window_;
+  Window window_;
   int side_;
   std::span<const FittedWindow* const> windows_;
   std::size_t variates_;
-  change::Buffer<std::uint8_t> pixels_;
+  HostArray<std::uint8_t> pixels_;
   change::Scorer scorer_;
 };
 
 }  // namespace
 
 PixelCounts write_results(ImagePair& images, const PanelGrid& grid, const Fitting& fitting,
-                          const ChangeOptions& options, RasterOutput& scores,
-                          RasterOutput* normalized, const Progress& progress) {
+                          const ChangeOptions& options, RasterSink& scores, RasterSink* normalized,
+                          const Progress& progress) {
   // More waiting tiles would not make the writer any faster.
   constexpr std::size_t kMostWaitingBytes = std::size_t{256} << 20;
   std::vector<const FittedWindow*> windows;
   for (const FittedWindow& window : fitting.windows) {
     if (window.fit) windows.push_back(&window);
   }
-  std::vector<TileWriter> writers = {{scores, grid.tile_side()}};
-  if (normalized != nullptr) writers.emplace_back(*normalized, grid.tile_side());
   const std::size_t variates = fitting.variates();
-  const std::size_t memory = options.working_bytes();
+  const std::size_t memory = options.resources.working_bytes();
   const auto producers = static_cast<unsigned>(
       std::clamp<std::size_t>(memory / 4 / grid.layout().bytes(), 1, options.most_readers()));
 
@@ -180,21 +133,20 @@ PixelCounts write_results(ImagePair& images, const PanelGrid& grid, const Fittin
         PanelScorer(images, grid, panel, windows, options.alpha, variates).emit_tiles(emit);
       },
       [&](std::size_t panel, ScoredTile tile) {
-        writers.front().write(tile.window, tile.scores.get());
-        if (tile.normalized) writers.back().write(tile.window, tile.normalized.get());
         counts.valid += tile.counts.valid;
         counts.changed += tile.counts.changed;
-        if (tile.window.right < images.place().width ||
-            tile.window.bottom < grid.window(panel).bottom) {
-          return;
+        const bool ends_rows = tile.window.right == images.place().width &&
+                               tile.window.bottom == grid.window(panel).bottom;
+        for (RasterSink* sink : {&scores, normalized}) {
+          if (sink == nullptr) continue;
+          write_tile(*sink, tile.window, grid.tile_side(),
+                     (sink == &scores ? tile.scores : tile.normalized).get());
+          if (ends_rows && tile.window.bottom % sink->layout().bands[0].block_height == 0)
+            sink->release();
         }
-        for (TileWriter& writer : writers) writer.end_rows_at(tile.window.bottom);
       },
-      [&](std::size_t panel) {
-        progress(static_cast<double>(panel) / static_cast<double>(grid.count()));
-      });
-  for (TileWriter& writer : writers) writer.flush();
+      [&](std::size_t panel) { progress(fraction(panel, grid.count())); });
   return counts;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

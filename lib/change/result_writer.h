@@ -3,12 +3,13 @@
 #pragma once
 
 #include "lib/change/report.h"
+#include "lib/raster/output.h"
 
-namespace spt::apps {
+namespace spt {
 
-/// `normalized` may be null. Both have been flushed when it returns, and neither is finished.
+/// `normalized` may be null.
 PixelCounts write_results(ImagePair& images, const PanelGrid& grid, const Fitting& fitting,
-                          const ChangeOptions& options, RasterOutput& scores,
-                          RasterOutput* normalized, const Progress& progress);
+                          const ChangeOptions& options, RasterSink& scores, RasterSink* normalized,
+                          const Progress& progress);
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -1,16 +1,13 @@
 #include "lib/change/stream.h"
 
-#include <cpl_error.h>
-#include <cpl_vsi.h>
-
 #include <climits>
 #include <cmath>
 
-#include "core/common/parallel.h"
 #include "cuda/change/backends.h"
+#include "lib/options/groups.h"
 #include "lib/runtime/device.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 constexpr int kMostVariables = 8192;
@@ -42,16 +39,11 @@ void check_window(const change::StreamSettings& settings) {
 std::unique_ptr<change::WindowBackend> make_window(const change::StreamSettings& settings,
                                                    Device device) {
   const change::BankLayout layout = settings.layout();
-  const auto on_gpu = [&] { return cuda::make_gpu_window(layout); };
-  if (device == Device::gpu) return explaining_gpu_failure(on_gpu);
-  if (device == Device::automatic && layout.variables >= kVariablesWorthAGpu) {
-    try {
-      return on_gpu();
-    } catch (const DeviceError& error) {
-      CPLDebug("SPT", "Using the CPU: %s", error.what());
-    }
-  }
-  return change::make_cpu_window(layout, settings.threads);
+  DeviceChoice choice(device);
+  if (layout.variables >= kVariablesWorthAGpu) choice.prefer_gpu();
+  return choice.run([&] { return cuda::make_gpu_window(layout); },
+                    [&] { return change::make_cpu_window(layout, settings.threads); },
+                    [](const std::string& notice) { CPLDebug("SPT", "%s", notice.c_str()); });
 }
 
 }  // namespace
@@ -65,19 +57,18 @@ std::unique_ptr<change::StreamingCca> open_stream(int x_count, int y_count,
   change::StreamSettings settings;
   settings.x_count = static_cast<std::size_t>(x_count);
   settings.y_count = static_cast<std::size_t>(y_count);
-  settings.threads = available_cores();
-  Device device = Device::automatic;
-  const std::vector<Flag> flags = {
+  ResourceOptions resources;
+  const Flags own = {
       {"-window", "", "", [&](Values& v) { settings.window = v.integer(1, INT_MAX); }},
       {"-threshold", "", "", [&](Values& v) { settings.threshold = read_threshold(v); }},
       {"-sample", "", "", [&](Values& v) { settings.sampling.count = v.integer(1, INT_MAX); }},
       {"-seed", "", "", [&](Values& v) { settings.sampling.seed = v.integer(0, UINT32_MAX); }},
-      {"-device", "", "", [&](Values& v) { device = read_device(v); }},
-      {"-threads", "", "", [&](Values& v) { settings.threads = read_thread_count(v); }},
   };
-  parse_only_flags(flags, arguments);
+  parse_only_flags(joined({own, picked(resources.flags(), {{"-device"}, {"-threads"}})}),
+                   arguments);
+  settings.threads = resources.thread_count();
   check_window(settings);
-  return std::make_unique<change::StreamingCca>(settings, make_window(settings, device));
+  return std::make_unique<change::StreamingCca>(settings, make_window(settings, resources.device));
 }
 
-}  // namespace spt::apps
+}  // namespace spt

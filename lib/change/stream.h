@@ -6,10 +6,10 @@
 
 #include "core/change/streaming_cca.h"
 
-namespace spt::apps {
+namespace spt {
 
 /// Takes -window, -threshold, -sample, -seed, -device and -threads.
 std::unique_ptr<change::StreamingCca> open_stream(int x_count, int y_count,
                                                   const std::vector<std::string>& arguments);
 
-}  // namespace spt::apps
+}  // namespace spt

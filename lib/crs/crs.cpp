@@ -8,7 +8,7 @@
 #include "driver/schema_conversion.h"
 #include "lib/gdal/error_trap.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 std::shared_ptr<OGRSpatialReference> own(OGRSpatialReference* crs) {
@@ -147,4 +147,4 @@ std::optional<Box> transform_bounds(const Box& box, const OGRSpatialReference& f
                                                                                 : std::nullopt;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

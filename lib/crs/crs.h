@@ -10,7 +10,7 @@
 
 #include "core/common/box.h"
 
-namespace spt::apps {
+namespace spt {
 
 using Crs = std::shared_ptr<const OGRSpatialReference>;
 
@@ -60,4 +60,4 @@ using ProjPtr = std::unique_ptr<T, ProjDeleter>;
 /// A silent context that sees the database and the grids that GDAL sees.
 ProjPtr<PJ_CONTEXT> make_proj_context();
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -9,7 +9,7 @@
 
 #include "lib/options/command_line.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 using project::AxisChange;
@@ -222,4 +222,4 @@ std::optional<project::Pipeline> recognise_pipeline(std::string_view proj_string
   }
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -6,7 +6,7 @@
 
 #include "core/project/pipeline.h"
 
-namespace spt::apps {
+namespace spt {
 
 /// Returns nothing unless every step and every parameter is understood.
 std::optional<project::Pipeline> recognise_pipeline(std::string_view proj_string);
@@ -18,4 +18,4 @@ project::AxisChange then(const project::AxisChange& first, const project::AxisCh
 /// sign.
 std::optional<project::AxisChange> axis_order(int first, int second);
 
-}  // namespace spt::apps
+}  // namespace spt

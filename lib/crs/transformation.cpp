@@ -4,10 +4,12 @@
 
 #include "core/common/error.h"
 #include "driver/schema_conversion.h"
-#include "lib/crs/proj_pool.h"
 #include "lib/crs/proj_string.h"
+#include "lib/gdal/error_trap.h"
+#include "lib/gdal/own_thread.h"
+#include "lib/gdal/pool.h"
 
-namespace spt::apps {
+namespace spt {
 
 // One of the operations that PROJ chooses from.
 struct Candidate {
@@ -118,7 +120,7 @@ bool is_beyond_comparison(Pipeline pipeline, Point point) {
 }
 
 // This catches what a pipeline string cannot show: proj.ini, GDAL's options and shortcuts, epochs.
-bool agrees_with_proj(const Pipeline& pipeline, const burn::Transformer& proj, const Box& extent,
+bool agrees_with_proj(const Pipeline& pipeline, const project::Transformer& proj, const Box& extent,
                       double metres_per_unit) {
   constexpr double kToleranceMetres = 2e-7;
   constexpr int kSide = 5;
@@ -152,24 +154,55 @@ std::optional<Pipeline> native_pipeline(const std::vector<Candidate>& candidates
   return pipeline;
 }
 
-}  // namespace
+using Proj = std::shared_ptr<OGRCoordinateTransformation>;
 
-burn::Transformer Transformation::make_transformer() const {
-  return make_foreign ? make_foreign() : burn::native_transformer(pipeline);
+project::Transformer as_transformer(Proj made) {
+  return [proj = std::move(made)](double* x, double* y, std::size_t count) {
+    const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
+    std::vector<int> succeeded(count);
+    // PROJ 9.1 turns NaN into the origin in some projections.
+    std::vector<bool> was_finite(count);
+    for (std::size_t i = 0; i < count; ++i) was_finite[i] = is_finite({x[i], y[i]});
+    proj->Transform(static_cast<int>(count), x, y, nullptr, nullptr, succeeded.data());
+    for (std::size_t i = 0; i < count; ++i) {
+      if (!was_finite[i] || succeeded[i] == 0 || !is_finite({x[i], y[i]})) x[i] = y[i] = kNaN;
+    }
+  };
 }
 
+// The result may be called from any thread, so it has copies of the CRSs, and a lock on them.
+std::function<Proj()> proj_maker(const Crs& from, const Crs& to) {
+  return [from = copy_crs(from.get()), to = copy_crs(to.get()),
+          mutex = std::make_shared<std::mutex>()] {
+    std::unique_lock lock(*mutex);
+    const Crs source = copy_crs(from.get());
+    const Crs target = copy_crs(to.get());
+    lock.unlock();
+    const ErrorTrap trap;
+    Proj made(OGRCreateCoordinateTransformation(source.get(), target.get()));
+    if (!made) {
+      throw UsageError("PROJ knows no transformation from ", describe(source.get()), " to ",
+                       describe(target.get()),
+                       ". If the source's CRS is wrong, give the right one with -s_srs");
+    }
+    made->SetEmitErrors(false);
+    return made;
+  };
+}
+
+}  // namespace
+
 struct CrsPair::Offer {
-  std::shared_ptr<ProjPool> pool;
+  std::function<Proj()> make;  ///< Quicker than the pool, but its result must stay on one thread.
   Threads threads;
-  std::vector<Candidate> candidates;  ///< None if everything is left to PROJ.
+  Pool<OGRCoordinateTransformation> pool{[maker = make] { return make_on_own_thread(maker); }};
+  std::vector<Candidate> candidates{};  ///< None if everything is left to PROJ.
 };
 
 CrsPair::CrsPair(Crs from, Crs to, Threads threads) : from_(std::move(from)), to_(std::move(to)) {
   if (same_crs(*from_, *to_)) return;
-  offer_ = std::make_unique<Offer>();
-  offer_->pool = std::make_shared<ProjPool>(*from_, *to_);
-  offer_->threads = threads;
-  if (threads == Threads::any) offer_->pool->lend();  // Fails now, or is kept for later.
+  offer_.reset(new Offer{proj_maker(from_, to_), threads});
+  if (threads == Threads::any) offer_->pool.borrow();  // Fails now, or is kept for later.
   if (CPLTestBool(CPLGetConfigOption("SPT_NATIVE_PROJECTION", "YES")))
     offer_->candidates = list_candidates(*from_, *to_);
 }
@@ -182,16 +215,16 @@ bool CrsPair::varies_with_place() const {
 
 Transformation CrsPair::choose(const Box& extent) const {
   if (!offer_) return {};
-  const std::shared_ptr<ProjPool> pool = offer_->pool;
   const std::optional<Pipeline> pipeline =
       native_pipeline(offer_->candidates, *from_, *to_, extent);
   // Some pairs take PROJ a second to set up, so one that it has to run is made for the pool.
-  const burn::Transformer proj = pipeline && offer_->threads == Threads::only_this
-                                     ? pool->make_for_this_thread()
-                                     : pool->lend();
+  const project::Transformer proj = as_transformer(
+      pipeline && offer_->threads == Threads::only_this ? offer_->make() : offer_->pool.borrow());
   if (pipeline && agrees_with_proj(*pipeline, proj, extent, metres_per_unit(*to_)))
-    return {Transformation::Kind::native, *pipeline, nullptr};
-  return {Transformation::Kind::proj, {}, [pool] { return pool->lend(); }};
+    return {Transformation::Kind::native, *pipeline};
+  return {Transformation::Kind::proj, {}, [pool = offer_->pool] {
+            return as_transformer(pool.borrow());
+          }};
 }
 
 Transformation resolve_transformation(const Crs& from, const Crs& to, const Box& extent) {
@@ -200,4 +233,4 @@ Transformation resolve_transformation(const Crs& from, const Crs& to, const Box&
              : CrsPair(from, to, CrsPair::Threads::only_this).choose(extent);
 }
 
-}  // namespace spt::apps
+}  // namespace spt

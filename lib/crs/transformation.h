@@ -2,22 +2,12 @@
 // formulas run it only when they provably do the same.
 #pragma once
 
-#include "core/project/pipeline.h"
 #include "core/project/transformer.h"
 #include "lib/crs/crs.h"
 
-namespace spt::apps {
+namespace spt {
 
-struct Transformation {
-  enum class Kind { none, native, proj };
-
-  Kind kind = Kind::none;
-  project::Pipeline pipeline;  ///< Does nothing unless native.
-  /// Set for PROJ; may be called from any thread.
-  std::function<burn::Transformer()> make_foreign;
-
-  burn::Transformer make_transformer() const;
-};
+using project::Transformation;
 
 /// What PROJ offers between two CRSs. Looking that up takes milliseconds, and choosing from it much
 /// less. For one thread at a time.
@@ -49,4 +39,4 @@ class CrsPair {
 /// Throws UsageError if PROJ knows no way between the two.
 Transformation resolve_transformation(const Crs& from, const Crs& to, const Box& extent);
 
-}  // namespace spt::apps
+}  // namespace spt

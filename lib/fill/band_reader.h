@@ -3,9 +3,9 @@
 
 #include "core/common/progress.h"
 #include "core/fill/voids.h"
-#include "lib/fill/strips.h"
+#include "lib/fill/row_groups.h"
 
-namespace spt::apps {
+namespace spt {
 
 class BandReader {
  public:
@@ -22,12 +22,12 @@ class BandReader {
   /// `must_be_exact`, throws for a known value that a double may have rounded.
   fill::Runs find_missing(bool must_be_exact, const Progress& progress) const;
   void read(const fill::Cells& cells, const Progress& progress) const;
-  void read(const Strip& strip, double* out) const;
-  /// Drops the blocks so far from GDAL's cache, if the strip ends them.
-  void release(const Strip& strip) const;
+  void read(const RowGroup& group, double* out) const;
+  /// Drops the blocks so far from GDAL's cache, if the group ends them.
+  void release(const RowGroup& group) const;
 
  private:
-  void read_window(GDALRasterBand& band, const Strip& strip, int left, int right,
+  void read_window(GDALRasterBand& band, const RowGroup& group, int left, int right,
                    double* out) const;
 
   GDALRasterBand* band_;
@@ -37,4 +37,4 @@ class BandReader {
   std::string subject_;
 };
 
-}  // namespace spt::apps
+}  // namespace spt

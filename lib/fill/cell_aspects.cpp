@@ -4,7 +4,7 @@
 
 #include "core/fill/problem.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 constexpr double kMostAspect = 1000;
@@ -33,7 +33,7 @@ bool is_on_the_ellipsoid(const Georeference& raster) {
 }  // namespace
 
 std::vector<double> cell_aspects(const Georeference& raster) {
-  const burn::Affine& map = raster.from_pixel;
+  const Affine& map = raster.from_pixel;
   const bool geographic = is_on_the_ellipsoid(raster);
   const bool longitude_first = geographic && x_is_longitude(*raster.crs);
   const double to_radians = geographic ? 2 * std::numbers::pi / full_turn(*raster.crs) : 0;
@@ -57,4 +57,4 @@ std::vector<double> cell_aspects(const Georeference& raster) {
   return aspects;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

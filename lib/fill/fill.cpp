@@ -1,18 +1,18 @@
 #include "lib/fill/fill.h"
 
+#include "core/common/json.h"
 #include "core/common/stopwatch.h"
 #include "lib/fill/sources.h"
 
-namespace spt::apps {
+namespace spt {
 
 std::string FillResult::as_json() const {
-  return cat(R"({"read": )", to_microsecond(read_seconds), R"(, "solve": )",
-             to_microsecond(solve_seconds), R"(, "write": )", to_microsecond(write_seconds),
-             R"(, "total": )", to_microsecond(total_seconds), R"(, "device": ")",
-             gpu.empty() ? "cpu" : "gpu", R"(", "threads": )", threads, R"(, "voids": )", voids,
-             R"(, "filled": )", filled_cells, R"(, "unfilled": )", unfilled_cells,
-             R"(, "iterations": )", convergence.iterations, R"(, "error": )", convergence.error,
-             '}');
+  JsonObject json;
+  json.add_seconds("read", read_seconds).add_seconds("solve", solve_seconds);
+  json.add_seconds("write", write_seconds).add_seconds("total", total_seconds);
+  json.add("device", gpu.empty() ? "cpu" : "gpu").add("threads", threads).add("voids", voids);
+  json.add("filled", filled_cells).add("unfilled", unfilled_cells);
+  return json.add("iterations", convergence.iterations).add("error", convergence.error).line();
 }
 
 FillResult fill_surface(const FillOptions& options, const Progress& progress,
@@ -29,4 +29,4 @@ FillResult fill_surface(const FillOptions& options, const Progress& progress,
   return result;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

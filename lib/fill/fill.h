@@ -7,7 +7,7 @@
 #include "core/fill/solver.h"
 #include "lib/fill/options.h"
 
-namespace spt::apps {
+namespace spt {
 
 struct FillResult {
   GDALDatasetUniquePtr in_memory;  ///< The raster, if the output has no name.
@@ -33,4 +33,4 @@ struct FillResult {
 /// Needs register_drivers(). Warns through CPLError, and throws on failure.
 FillResult fill_surface(const FillOptions& options, const Progress& progress, const Notify& notify);
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -1,5 +1,5 @@
-// Fills a raster's holes. It is read three times, a strip at once: to find them, to take the values
-// around them, and to copy it.
+// Fills a raster's holes. It is read three times, some rows at a time: to find them, to take the
+// values around them, and to copy it.
 #include "core/common/stopwatch.h"
 #include "lib/fill/band_reader.h"
 #include "lib/fill/cell_aspects.h"
@@ -7,14 +7,12 @@
 #include "lib/fill/surface_writer.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/guard.h"
-#include "lib/raster/description.h"
 #include "lib/raster/input.h"
-#include "lib/vector/input.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
-// Of the whole fill.
+// The shares of the whole fill that are done after each stage.
 constexpr double kScanned = 0.15;
 constexpr double kVoidsSolved = 0.8;
 
@@ -24,16 +22,16 @@ struct BandFill {
   fill::Voids voids;
 };
 
-std::shared_ptr<GDALDataset> open_source_raster(const BurnOptions& options) {
-  if (options.open_source != nullptr) return borrowed(*options.open_source);
+std::shared_ptr<GDALDataset> open_source_raster(const FillOptions& options) {
+  if (options.source.dataset != nullptr) return options.source.borrow();
   const ErrorTrap trap;
-  GDALDatasetUniquePtr dataset(GDALDataset::Open(options.source.c_str(),
-                                                 GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, nullptr,
-                                                 to_string_list(options.open_options).List()));
+  GDALDatasetUniquePtr dataset(
+      GDALDataset::Open(options.source.name.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR,
+                        nullptr, to_string_list(options.source.open.settings).List()));
   if (dataset) return dataset;
-  if (opens_as(options.source, GDAL_OF_VECTOR))
-    throw UsageError(options.source, " is vector data. Name its heights with -a FIELD or -3d");
-  trap.check(options.source + ": cannot open it as a raster", false);
+  if (opens_as(options.source.name, GDAL_OF_VECTOR))
+    throw UsageError(options.source.name, " is vector data. Name its heights with -a FIELD or -3d");
+  trap.check(options.source.name + ": cannot open it as a raster", false);
   return nullptr;
 }
 
@@ -51,16 +49,16 @@ GDALDatasetUniquePtr open_mask(const std::string& path, GDALDataset& source) {
 
 std::vector<std::string> files_of(const FillOptions& options, GDALDataset& source,
                                   GDALDataset* mask) {
-  std::vector<std::string> files = {options.common.source, options.mask};
+  std::vector<std::string> files = {options.source.name, options.mask};
   add_files_of(source, files);
   if (mask != nullptr) add_files_of(*mask, files);
   return files;
 }
 
-std::vector<BandReader> choose_bands(const BurnOptions& options, std::optional<double> extra_nodata,
-                                     GDALDataset& source, GDALDataset* mask, const Notify& notify) {
+std::vector<BandReader> choose_bands(const FillOptions& options, GDALDataset& source,
+                                     GDALDataset* mask, const Notify& notify) {
   if (source.GetRasterCount() == 0) {
-    throw UsageError(options.source,
+    throw UsageError(options.source.name,
                      " has no bands. Name one of its subdatasets, or for vector data give -a FIELD "
                      "or -3d");
   }
@@ -72,7 +70,7 @@ std::vector<BandReader> choose_bands(const BurnOptions& options, std::optional<d
     // An alpha band says where the holes are, and is no surface.
     if (!alpha.empty() && alpha.size() < numbers.size()) {
       std::erase_if(numbers, is_alpha);
-      notify(cat(options.source, ": band ", alpha.front(),
+      notify(cat(options.source.name, ": band ", alpha.front(),
                  " is an alpha band, so it serves as a mask and is left out. To keep it, list the "
                  "bands with -b."));
     }
@@ -80,15 +78,15 @@ std::vector<BandReader> choose_bands(const BurnOptions& options, std::optional<d
   std::vector<BandReader> readers;
   for (const int number : numbers) {
     if (number > source.GetRasterCount()) {
-      throw UsageError(options.source, ": there is no band ", number, " for -b. It has ",
+      throw UsageError(options.source.name, ": there is no band ", number, " for -b. It has ",
                        counted(source.GetRasterCount(), "band"));
     }
     GDALRasterBand& band = *source.GetRasterBand(number);
-    const std::string subject = cat(options.source, ", band ", number);
+    const std::string subject = cat(options.source.name, ", band ", number);
     if (GDALDataTypeIsComplex(band.GetRasterDataType()) != 0)
       throw UsageError(subject, " is complex. Fill its real and imaginary parts separately");
     if (band.GetColorTable() != nullptr)
-      driver::warn(subject, " has a colour table, which is dropped: its indices are interpolated");
+      warn(subject, " has a colour table, which is dropped: its indices are interpolated");
     std::vector<GDALRasterBand*> masks;
     if ((band.GetMaskFlags() & (GMF_ALL_VALID | GMF_ALPHA)) == 0)
       masks.push_back(band.GetMaskBand());
@@ -96,7 +94,7 @@ std::vector<BandReader> choose_bands(const BurnOptions& options, std::optional<d
       if (!is_alpha(number)) masks.push_back(source.GetRasterBand(other));
     }
     if (mask != nullptr) masks.push_back(mask->GetRasterBand(1));
-    readers.emplace_back(band, std::move(masks), extra_nodata, subject);
+    readers.emplace_back(band, std::move(masks), options.source_nodata, subject);
   }
   return readers;
 }
@@ -104,7 +102,7 @@ std::vector<BandReader> choose_bands(const BurnOptions& options, std::optional<d
 BandFill plan_band(const FillOptions& options, const BandReader& reader,
                    std::span<const double> aspects, const Solvers& solvers,
                    std::uint64_t earlier_cells, const Progress& progress) {
-  const fill::Runs missing = reader.find_missing(options.common.type.empty(), progress);
+  const fill::Runs missing = reader.find_missing(!options.output.type, progress);
   if (missing.cells() == static_cast<std::size_t>(missing.width()) * missing.height()) {
     throw UsageError(reader.subject(),
                      " has no known cells to fill from. Check its nodata value and its mask, or "
@@ -115,7 +113,7 @@ BandFill plan_band(const FillOptions& options, const BandReader& reader,
   solvers.require_memory(static_cast<double>(cells) * sizeof(double),
                          cat("just holding ", cells, " filled cells"));
   fill::Runs unfilled = fill::without(missing, chosen);
-  return {reader, std::move(unfilled), {missing, std::move(chosen), options.tension, aspects}};
+  return {reader, std::move(unfilled), {missing, std::move(chosen), options.tension(), aspects}};
 }
 
 SurfaceSpec surface_of(const Georeference& place, const std::vector<BandFill>& bands) {
@@ -169,24 +167,24 @@ GDALDatasetUniquePtr write_bands(const std::vector<BandFill>& bands, SurfaceWrit
                                  const Progress& progress) {
   std::vector<double> values;
   std::vector<Range> known(bands.size());
-  const auto cells = [&](std::size_t index, const Strip& strip) {
+  const auto cells = [&](std::size_t index, const RowGroup& group) {
     const BandFill& band = bands[index];
     const std::ptrdiff_t width = band.unfilled.width();
-    values.resize(static_cast<std::size_t>(width * strip.rows()));
-    band.reader.read(strip, values.data());
-    if (index + 1 == bands.size()) band.reader.release(strip);
+    values.resize(static_cast<std::size_t>(width * group.rows()));
+    band.reader.read(group, values.data());
+    if (index + 1 == bands.size()) band.reader.release(group);
     const auto place_of = [&](const fill::Run& run) {
-      return std::span(values.data() + (run.y - strip.top) * width + run.left, run.size());
+      return std::span(values.data() + (run.y - group.top) * width + run.left, run.size());
     };
     const fill::Cells& filled = band.voids.filled();
     const auto set = [&](const fill::Runs& runs, double value) {
-      for (const fill::Run& run : runs.rows(strip.top, strip.bottom))
+      for (const fill::Run& run : runs.rows(group.top, group.bottom))
         std::ranges::fill(place_of(run), value);
     };
     set(band.unfilled, kNaN);
     set(filled.runs, kNaN);
     known[index].add(span_of_values(values));
-    for (const fill::Run& run : filled.runs.rows(strip.top, strip.bottom))
+    for (const fill::Run& run : filled.runs.rows(group.top, group.bottom))
       std::copy_n(filled.of(run), run.size(), place_of(run).begin());
     writer.count_losses(values);
     set(band.unfilled, writer.nodata());
@@ -203,24 +201,18 @@ GDALDatasetUniquePtr write_bands(const std::vector<BandFill>& bands, SurfaceWrit
   return in_memory;
 }
 
-Progress share_of_band(const Progress& progress, std::size_t band, std::size_t bands) {
-  const double share = 1 / static_cast<double>(bands);
-  return part_of(progress, static_cast<double>(band) * share,
-                 static_cast<double>(band + 1) * share);
-}
-
 }  // namespace
 
 FillResult fill_from_raster(const FillOptions& options, Solvers& solvers, const Progress& progress,
                             const Notify& notify) {
   Stopwatch watch;
-  const std::shared_ptr<GDALDataset> source = open_source_raster(options.common);
+  const std::shared_ptr<GDALDataset> source = open_source_raster(options);
   const GDALDatasetUniquePtr mask = open_mask(options.mask, *source);
-  check_fill_output(options.common, files_of(options, *source, mask.get()));
-  const std::vector<BandReader> readers =
-      choose_bands(options.common, options.source_nodata, *source, mask.get(), notify);
+  check_fill_output(options, files_of(options, *source, mask.get()));
+  const std::vector<BandReader> readers = choose_bands(options, *source, mask.get(), notify);
   const Georeference place = Georeference::of(*source);
-  solvers.require_memory(32.0 * (1.0 * place.width + place.height),
+  constexpr double kBytesPerRowOrColumn = 32;
+  solvers.require_memory(kBytesPerRowOrColumn * (1.0 * place.width + place.height),
                          cat("reading ", place.width, " x ", place.height, " cells"));
   const std::vector<double> aspects = cell_aspects(place);
 
@@ -229,17 +221,17 @@ FillResult fill_from_raster(const FillOptions& options, Solvers& solvers, const 
   for (const BandReader& reader : readers) {
     bands.push_back(
         plan_band(options, reader, aspects, solvers, result.filled_cells,
-                  share_of_band(part_of(progress, 0, kScanned), bands.size(), readers.size())));
+                  step_of(part_of(progress, 0, kScanned), bands.size(), readers.size())));
     result.voids += bands.back().voids.size();
     result.filled_cells += bands.back().voids.filled().runs.cells();
     result.unfilled_cells += bands.back().unfilled.cells();
   }
-  SurfaceWriter writer(options.common, surface_of(place, bands), solvers.threads());
+  SurfaceWriter writer(options, surface_of(place, bands));
   copy_description(*source, bands, writer.dataset());
 
   for (std::size_t i = 0; i < bands.size(); ++i) {
     const fill::Voids& voids = bands[i].voids;
-    const Progress own = share_of_band(part_of(progress, kScanned, kVoidsSolved), i, bands.size());
+    const Progress own = step_of(part_of(progress, kScanned, kVoidsSolved), i, bands.size());
     bands[i].reader.read(voids.rim(), part_of(own, 0, 0.1));
     result.read_seconds += watch.lap();
     result.convergence.add(solvers.solve(voids, bands[i].reader.subject(), part_of(own, 0.1, 1)));
@@ -254,4 +246,4 @@ FillResult fill_from_raster(const FillOptions& options, Solvers& solvers, const 
   return result;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -4,12 +4,11 @@
 #include "lib/fill/sources.h"
 #include "lib/fill/surface_writer.h"
 #include "lib/fill/vector_samples.h"
-#include "lib/vector/input.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
-// Of the whole fill.
+// The shares of the whole fill that are done after each stage.
 constexpr double kSpooled = 0.1;
 constexpr double kSampled = 0.2;
 constexpr double kSurfaceSolved = 0.85;
@@ -35,12 +34,12 @@ fill::Runs far_from(const fill::Samples& samples, const Georeference& grid, doub
   return fill::deeper_than(fill::complement(reached), distance);
 }
 
-Source open_vector_source(const BurnOptions& options) {
+VectorSource open_vector_source(const FillOptions& options) {
   try {
-    return Source(options);
+    return VectorSource(options.source);
   } catch (const IoError&) {
-    if (!opens_as(options.source, GDAL_OF_RASTER)) throw;
-    throw UsageError(options.source, " is a raster. To fill its holes, leave out -a and -3d");
+    if (!opens_as(options.source.name, GDAL_OF_RASTER)) throw;
+    throw UsageError(options.source.name, " is a raster. To fill its holes, leave out -a and -3d");
   }
 }
 
@@ -49,47 +48,49 @@ Source open_vector_source(const BurnOptions& options) {
 FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const Progress& progress,
                              const Notify& notify) {
   Stopwatch watch;
-  const BurnOptions& common = options.common;
-  Source source = open_vector_source(common);
+  VectorSource source = open_vector_source(options);
   std::vector<std::string> inputs = source.files();
-  inputs.push_back(common.like);
-  check_fill_output(common, inputs);
+  inputs.push_back(options.grid.like);
+  check_fill_output(options, inputs);
   // The grid is the burn's in either of its modes, but curves are always kept.
-  const bool automatic_extent =
-      common.like.empty() &&
-      (!common.extent || (same_name(common.target_crs, "utm") && common.extent_crs.empty()));
-  std::vector<SourceLayer> layers = source.read_layers({false, automatic_extent, solvers.threads()},
-                                                       part_of(progress, 0, kSpooled));
-  const Placement placement =
-      place(common, common.is_compatible(false), layers, nullptr, solvers.threads(), notify);
+  const LayerNeeds needs = {.value_field = options.attribute,
+                            .unfiltered = options.grid.follows_data(),
+                            .resources = options.resources,
+                            .output = options.output.name};
+  std::vector<SourceLayer> layers = source.read_layers(needs, part_of(progress, 0, kSpooled));
+  const bool compatible = options.grid.is_compatible() && options.source.crs.empty() &&
+                          (options.grid.resolution || options.grid.size);
+  GridRequest request = {options.grid, options.source.name, options.output.name, compatible,
+                         solvers.threads()};
+  request.uses_far_edges = true;
+  const Placement placement = place(request, layers, nullptr, notify);
   const Georeference& grid = placement.raster;
   solvers.require_room_for(grid.width, grid.height);
   const std::size_t area = static_cast<std::size_t>(grid.width) * grid.height;
   solvers.expect(static_cast<double>(area));
 
-  const fill::Samples samples = sample_layers(common, options.weight, layers, placement, solvers,
-                                              part_of(progress, kSpooled, kSampled));
+  const fill::Samples samples =
+      sample_layers(options, layers, placement, solvers, part_of(progress, kSpooled, kSampled));
   const fill::Runs unfilled = options.limits.farthest
                                   ? far_from(samples, grid, *options.limits.farthest)
                                   : fill::Runs(grid.width, grid.height);
-  SurfaceWriter writer(common, {grid, 1, GDT_Float32, std::nullopt, unfilled.cells() > 0},
-                       solvers.threads());
+  SurfaceWriter writer(options, {grid, 1, GDT_Float32, std::nullopt, unfilled.cells() > 0});
   FillResult result;
   result.read_seconds = watch.lap();
 
   const std::vector<double> aspects = cell_aspects(grid);
-  const std::shared_ptr<double[]> surface = fill::host_array<double>(area);
+  const std::shared_ptr<double[]> surface = host_array<double>(area);
   result.convergence = solvers.solve(
-      {grid.width, grid.height, options.tension, aspects, nullptr, &samples, samples.values},
+      {grid.width, grid.height, options.tension(), aspects, nullptr, &samples, samples.values},
       surface.get(), part_of(progress, kSampled, kSurfaceSolved));
   result.solve_seconds = watch.lap();
 
   const auto row = [&](int y) { return surface.get() + std::ptrdiff_t{y} * grid.width; };
   Range written;
-  const auto cells = [&](std::size_t /*band*/, const Strip& strip) {
-    const std::span values(row(strip.top), row(strip.bottom));
+  const auto cells = [&](std::size_t /*band*/, const RowGroup& group) {
+    const std::span values(row(group.top), row(group.bottom));
     const auto set_unfilled = [&](double value) {
-      for (const fill::Run& run : unfilled.rows(strip.top, strip.bottom))
+      for (const fill::Run& run : unfilled.rows(group.top, group.bottom))
         std::fill_n(row(run.y) + run.left, run.size(), value);
     };
     set_unfilled(samples.values.centre());
@@ -99,7 +100,7 @@ FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const
     return values.data();
   };
   result.in_memory = writer.write(cells, part_of(progress, kSurfaceSolved, 1));
-  warn_of_overshoot(common.source, written, samples.values,
+  warn_of_overshoot(options.source.name, written, samples.values,
                     "Cliffs, and different heights within a cell, do that. Try -method harmonic, a "
                     "higher -tension or a lower -weight");
   result.write_seconds = watch.lap();
@@ -111,4 +112,4 @@ FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const
   return result;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

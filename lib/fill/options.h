@@ -3,28 +3,41 @@
 
 #include "core/fill/runs.h"
 #include "core/fill/samples.h"
-#include "lib/burn/options.h"
+#include "lib/options/groups.h"
 
-namespace spt::apps {
+namespace spt {
 
 struct FillOptions {
-  /// The source, the output, the grid and the device: all that means what it does in a burn.
-  BurnOptions common;
-  double tension = 0.03;  ///< 1 for -method harmonic.
+  SourceOptions source;
+  GridOptions grid;
+  OutputOptions output;
+  ResourceOptions resources;
+
+  bool harmonic = false;
+  std::optional<double> given_tension;
   std::optional<double> tolerance;
-  double weight = fill::kDefaultWeight;
   fill::HoleLimits limits;
+
+  // For a raster's holes.
   std::optional<double> source_nodata;
   std::string mask;
+  std::vector<int> bands;
+  std::string_view
+      raster_flag;  ///< The last flag given that applies only to rasters, for a message.
 
-  /// Throws UsageError for anything that can be refused without opening a file.
-  static FillOptions parse(const std::vector<std::string>& arguments);
-  /// The same for a command line without the source and the output.
-  static FillOptions parse_without_paths(const std::vector<std::string>& arguments);
+  // For vector data.
+  std::string attribute;
+  bool use_z = false;
+  double weight = fill::kDefaultWeight;
+  std::string_view vector_flag;
 
-  bool reads_vectors() const { return common.has_value(); }
+  // For parse_options() and parse_command_line().
+  Flags flags();
+  void set_paths(const std::vector<std::string>& paths);
+  void finish() const;
+
+  bool reads_vectors() const { return !attribute.empty() || use_z; }
+  double tension() const;
 };
 
-std::string fill_help();
-
-}  // namespace spt::apps
+}  // namespace spt

@@ -4,8 +4,9 @@
 #include "core/common/progress.h"
 #include "core/fill/voids.h"
 #include "lib/fill/options.h"
+#include "lib/runtime/device.h"
 
-namespace spt::apps {
+namespace spt {
 
 class Solvers {
  public:
@@ -24,7 +25,7 @@ class Solvers {
   /// worth it.
   void expect(double cells);
   /// With -device gpu, throws unless there is one, even if it has had nothing to do.
-  void confirm_device() const;
+  void confirm_device() const { device_.confirm(); }
 
   /// As fill::solve().
   fill::Convergence solve(const fill::Problem& problem, double* out, const Progress& progress);
@@ -39,11 +40,10 @@ class Solvers {
   const FillOptions& options_;
   const Notify& notify_;
   unsigned threads_;
-  bool wants_gpu_;
-  bool gpu_failed_ = false;
+  DeviceChoice device_;
   double expected_cells_ = 0;
   std::unique_ptr<fill::Machine> gpu_;
   std::string gpu_used_;
 };
 
-}  // namespace spt::apps
+}  // namespace spt

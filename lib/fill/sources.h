@@ -4,7 +4,7 @@
 #include "lib/fill/fill.h"
 #include "lib/fill/solvers.h"
 
-namespace spt::apps {
+namespace spt {
 
 FillResult fill_from_raster(const FillOptions& options, Solvers& solvers, const Progress& progress,
                             const Notify& notify);
@@ -12,4 +12,4 @@ FillResult fill_from_raster(const FillOptions& options, Solvers& solvers, const 
 FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const Progress& progress,
                              const Notify& notify);
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "lib/fill/options.h"
-#include "lib/fill/strips.h"
+#include "lib/fill/row_groups.h"
 #include "lib/raster/output.h"
 
-namespace spt::apps {
+namespace spt {
 
 /// Throws if the output is one of `inputs`, or exists and is not to be replaced.
-void check_fill_output(const BurnOptions& options, const std::vector<std::string>& inputs);
+void check_fill_output(const FillOptions& options, const std::vector<std::string>& inputs);
 
-/// If the surface leaves the data's range by more than half of that range.
+/// Warns if the surface leaves the data's range by more than half of that range.
 void warn_of_overshoot(const std::string& subject, const Range& surface, const Range& data,
                        std::string_view advice);
 
@@ -24,10 +24,10 @@ struct SurfaceSpec {
 
 class SurfaceWriter {
  public:
-  /// Gives a strip of a band, counted from 0, row by row. The values last until the next call.
-  using Cells = std::function<double*(std::size_t band, const Strip& strip)>;
+  /// Gives some rows of a band, which is counted from 0. The values last until the next call.
+  using Rows = std::function<double*(std::size_t band, const RowGroup& group)>;
 
-  SurfaceWriter(const BurnOptions& options, const SurfaceSpec& surface, unsigned threads);
+  SurfaceWriter(const FillOptions& options, const SurfaceSpec& surface);
 
   GDALDataset& dataset() { return output_.dataset(); }
   /// For cells that stay unfilled.
@@ -39,7 +39,7 @@ class SurfaceWriter {
   void count_losses(std::span<const double> values);
 
   /// Returns a raster that was made in memory, and otherwise null. Warns of what was lost.
-  GDALDatasetUniquePtr write(const Cells& cells, const Progress& progress);
+  GDALDatasetUniquePtr write(const Rows& cells, const Progress& progress);
 
  private:
   void warn_of_losses() const;
@@ -47,10 +47,11 @@ class SurfaceWriter {
   GDALDataType type_;
   std::optional<double> nodata_;
   Range valid_;
-  bool can_lose_values_;  ///< Only options can make it so.
+  bool can_lose_values_;  ///< Only -ot and -a_nodata can cause that.
   std::uint64_t out_of_range_ = 0;
   std::uint64_t taken_for_nodata_ = 0;
   RasterOutput output_;
+  std::string name_ = output_.sink().layout().name;
 };
 
-}  // namespace spt::apps
+}  // namespace spt

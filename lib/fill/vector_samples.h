@@ -4,11 +4,11 @@
 #include "lib/fill/solvers.h"
 #include "lib/grid/placement.h"
 
-namespace spt::apps {
+namespace spt {
 
 /// Warns of what it leaves out, and throws if that is everything.
-fill::Samples sample_layers(const BurnOptions& options, double weight,
-                            const std::vector<SourceLayer>& layers, const Placement& placement,
-                            const Solvers& solvers, const Progress& progress);
+fill::Samples sample_layers(const FillOptions& options, const std::vector<SourceLayer>& layers,
+                            const Placement& placement, const Solvers& solvers,
+                            const Progress& progress);
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace spt::apps {
+namespace spt {
 
 ErrorTrap::ErrorTrap() {
   CPLPushErrorHandlerEx(record, this);
@@ -25,4 +25,4 @@ void ErrorTrap::record(CPLErr level, CPLErrorNum /*number*/, const char* message
   }
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -9,7 +9,7 @@
 
 #include "core/common/error.h"
 
-namespace spt::apps {
+namespace spt {
 
 class ErrorTrap {
  public:
@@ -38,4 +38,4 @@ class ErrorTrap {
   std::vector<std::string> warnings_;
 };
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -7,7 +7,7 @@
 
 #include "core/common/error.h"
 
-namespace spt::driver {
+namespace spt {
 
 /// Returns what `body` does. If it throws, reports through CPLError and returns `on_failure`.
 template <typename Result, typename Body>
@@ -37,4 +37,4 @@ void warn(const Parts&... parts) {
   CPLError(CE_Warning, CPLE_AppDefined, "%s", cat(parts...).c_str());
 }
 
-}  // namespace spt::driver
+}  // namespace spt

@@ -12,7 +12,7 @@
 
 #include "lib/gdal/thread_relay.h"
 
-namespace spt::apps {
+namespace spt {
 
 /// `make` returns a shared_ptr, or throws.
 template <typename Make>
@@ -47,4 +47,4 @@ auto make_on_own_thread(Make make) -> decltype(make()) {
   return Pointer(owner, result.get());
 }
 
-}  // namespace spt::apps
+}  // namespace spt

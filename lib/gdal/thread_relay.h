@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-namespace spt::apps {
+namespace spt {
 
 class ThreadRelay {
  public:
@@ -62,4 +62,4 @@ class ThreadRelay {
   std::vector<Message> messages_;
 };
 
-}  // namespace spt::apps
+}  // namespace spt

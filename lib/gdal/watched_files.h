@@ -16,7 +16,7 @@
 
 #include "core/common/text.h"
 
-namespace spt::apps {
+namespace spt {
 
 class WatchedFiles {
  public:
@@ -110,4 +110,4 @@ class WatchedFiles {
   std::map<std::string, std::string> failures_;  ///< By folder.
 };
 
-}  // namespace spt::apps
+}  // namespace spt

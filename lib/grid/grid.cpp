@@ -2,18 +2,17 @@
 
 #include <climits>
 
-#include "core/common/parallel.h"
+#include "core/source/placed_layer.h"
 #include "lib/gdal/guard.h"
-#include "lib/grid/target_crs.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 constexpr int kFitWidth = 1920;
 constexpr int kFitHeight = 1080;
 constexpr int kExtentSamples = 65;
 
-[[noreturn]] void fail_without_extent(const BurnOptions& options) {
+[[noreturn]] void fail_without_extent(const GridRequest& options) {
   throw UsageError(options.source,
                    ": there are no points to derive an extent from. Give one with -te");
 }
@@ -62,34 +61,23 @@ Georeference grid_of_size(const Box& box, Point size, Crs crs) {
                    size.y, std::move(crs));
 }
 
-void warn_of_degrees(const BurnOptions& options, const Crs& crs, const Box& extent) {
+void warn_of_degrees(const GridRequest& options, const Crs& crs, const Box& extent) {
   if (!options.resolution || !crs || crs->IsGeographic() == 0) return;
   const double step = options.resolution->x;
   if (step >= 20 || (step >= 1 && step > std::max(extent.x.size(), extent.y.size()))) {
-    driver::warn("-tr ", step, ' ', options.resolution->y,
-                 " is in degrees, because the raster is in ", describe(crs.get()),
-                 ". For metres, add -t_srs utm or another projected CRS");
+    warn("-tr ", step, ' ', options.resolution->y, " is in degrees, because the raster is in ",
+         describe(crs.get()), ". For metres, add -t_srs utm or another projected CRS");
   }
 }
 
 // Only needed where the corners of an extent say too little about its inside.
-Box projected_vertices(const StoredLayer& layer, const Transformation& transformation,
-                       unsigned threads) {
-  std::vector<Box> boxes(layer->pages.size());
-  parallel_for(boxes.size(), threads, [&](std::size_t page, unsigned) {
-    const burn::Transformer transform = transformation.make_transformer();
-    format::Strip strip;
-    for (const format::BlockEntry& block : layer.reader->read_page(layer.index, page)) {
-      const format::Section section = layer.reader->map_points(block, block);
-      const format::PointView points = layer.reader->check_points(block, section.bytes.data());
-      for (std::uint32_t number = 0; number < points.strip_count(); ++number) {
-        format::decode_strip(points, number, strip);
-        transform(strip.x, strip.y, points.strip_size(number));
-        for (std::uint32_t i = 0; i < points.strip_size(number); ++i) {
-          if (is_finite({strip.x[i], strip.y[i]})) boxes[page].add(Point{strip.x[i], strip.y[i]});
-        }
-      }
-    }
+Box projected_vertices(const source::PlacedLayer& layer, unsigned threads) {
+  std::vector<source::Placer> placers(threads, source::Placer(layer));
+  std::vector<Box> boxes(threads);
+  layer.blocks.for_each_block(threads, [&](format::LazyBlock& block, unsigned thread) {
+    format::Geometries geometries = block.geometries();
+    placers[thread].place(geometries);
+    boxes[thread].add(format::box_of(geometries.points));
   });
   Box all;
   for (const Box& box : boxes) all.add(box);
@@ -98,22 +86,21 @@ Box projected_vertices(const StoredLayer& layer, const Transformation& transform
 
 Box projected_extent(const SourceLayer& layer, const Transformation& transformation,
                      unsigned threads) {
-  const Box& stored = layer.unfiltered->extent.box;
+  const Box& stored = layer.box();
   if (stored.empty() || transformation.kind == Transformation::Kind::none) return stored;
-  const std::optional<Box> box = burn::transformed_box(
+  const std::optional<Box> box = project::transformed_box(
       compact_extent(layer), transformation.make_transformer(), kExtentSamples);
-  return box ? *box : projected_vertices(layer.unfiltered, transformation, threads);
+  return box ? *box : projected_vertices({layer.unfiltered, transformation}, threads);
 }
 
-Box data_extent(const BurnOptions& options, const std::vector<SourceLayer>& layers,
-                const std::vector<Transformation>& transformations, const Crs& crs,
-                unsigned threads) {
+Box data_extent(const GridRequest& options, const std::vector<SourceLayer>& layers,
+                const std::vector<Transformation>& transformations, const Crs& crs) {
   Box box;
   for (std::size_t i = 0; i < layers.size(); ++i)
-    box.add(projected_extent(layers[i], transformations[i], threads));
+    box.add(projected_extent(layers[i], transformations[i], options.threads));
   if (box.empty()) {
-    const auto layer = std::ranges::find_if(
-        layers, [](const SourceLayer& l) { return !l.unfiltered->extent.box.empty(); });
+    const auto layer =
+        std::ranges::find_if(layers, [](const SourceLayer& l) { return !l.box().empty(); });
     if (layer == layers.end()) fail_without_extent(options);
     throw UsageError(options.source, ": nothing can be projected from ", describe(layer->crs.get()),
                      " to ", describe(crs.get()),
@@ -126,7 +113,7 @@ Box data_extent(const BurnOptions& options, const std::vector<SourceLayer>& laye
   return box;
 }
 
-Box given_extent(const BurnOptions& options, const Crs& crs) {
+Box given_extent(const GridRequest& options, const Crs& crs) {
   const Box& given = options.extent.value();
   if (options.extent_crs.empty()) return given;
   std::optional<Box> box = transform_bounds(given, *parse_crs(options.extent_crs, "-te_srs"), *crs);
@@ -196,7 +183,7 @@ Georeference covering_data(const Box& data, Point pixel, bool align, const Crs& 
 
 }  // namespace
 
-Georeference compatible_grid(const BurnOptions& options, const std::vector<SourceLayer>& layers,
+Georeference compatible_grid(const GridRequest& options, const std::vector<SourceLayer>& layers,
                              Crs crs) {
   Box data;
   for (const SourceLayer& layer : layers) data.add(layer.declared_extent.value_or(Box()));
@@ -212,9 +199,9 @@ Georeference compatible_grid(const BurnOptions& options, const std::vector<Sourc
           : grid_of_size(box, completed_size(options.size.value(), data.empty() ? box : data),
                          std::move(crs));
   const Point last = grid.to_pixel()({data.x.max, data.y.min});
-  if (!options.extent && !options.edges_are_inside &&
+  if (!options.extent && !options.uses_far_edges &&
       (last.x >= grid.width || last.y >= grid.height)) {
-    driver::warn(
+    warn(
         "Vertices on the right or bottom edge of the extent fall outside gdal_rasterize's grid, "
         "and are lost. "
         "To keep them, give a wider -te, or use -tr without -tap");
@@ -222,11 +209,10 @@ Georeference compatible_grid(const BurnOptions& options, const std::vector<Sourc
   return grid;
 }
 
-Georeference own_grid(const BurnOptions& options, const std::vector<SourceLayer>& layers,
-                      const std::vector<Transformation>& transformations, Crs crs,
-                      unsigned threads) {
+Georeference own_grid(const GridRequest& options, const std::vector<SourceLayer>& layers,
+                      const std::vector<Transformation>& transformations, Crs crs) {
   const Box box = options.extent ? given_extent(options, crs)
-                                 : data_extent(options, layers, transformations, crs, threads);
+                                 : data_extent(options, layers, transformations, crs);
   warn_of_degrees(options, crs, box);
   if (!options.extent) {
     return options.resolution ? covering_data(box, *options.resolution, options.align_pixels, crs)
@@ -238,4 +224,4 @@ Georeference own_grid(const BurnOptions& options, const std::vector<SourceLayer>
                       : fitted_to_extent(box, std::move(crs));
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -2,19 +2,18 @@
 #pragma once
 
 #include "lib/crs/transformation.h"
-#include "lib/raster/output.h"
-#include "lib/vector/source.h"
+#include "lib/grid/target_crs.h"
+#include "lib/raster/georeference.h"
 
-namespace spt::apps {
+namespace spt {
 
 /// As gdal_rasterize does it, to the last bit.
-Georeference compatible_grid(const BurnOptions& options, const std::vector<SourceLayer>& layers,
+Georeference compatible_grid(const GridRequest& options, const std::vector<SourceLayer>& layers,
                              Crs crs);
 
 /// With no vertex lost at an edge, unless -te says where the edges are. There is one transformation
 /// for each layer.
-Georeference own_grid(const BurnOptions& options, const std::vector<SourceLayer>& layers,
-                      const std::vector<Transformation>& transformations, Crs crs,
-                      unsigned threads);
+Georeference own_grid(const GridRequest& options, const std::vector<SourceLayer>& layers,
+                      const std::vector<Transformation>& transformations, Crs crs);
 
-}  // namespace spt::apps
+}  // namespace spt

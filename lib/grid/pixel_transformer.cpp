@@ -4,11 +4,11 @@
 
 #include <mutex>
 
+#include "lib/gdal/datasets.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/own_thread.h"
-#include "lib/vector/input.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 // A raster without bands that is placed as the output is, so that threads never touch the output.
@@ -28,8 +28,7 @@ struct StandIn {
 };
 
 void copy_georeferencing(GDALDataset& from, StandIn& to) {
-  std::array<double, 6> coefficients{};
-  const bool has_geotransform = GDALGetGeoTransform(&from, coefficients.data()) == CE_None;
+  const bool has_geotransform = geotransform_of(from).has_value();
   if (has_geotransform) Georeference::of(from).apply_to(*to.dataset);
   if (from.GetGCPCount() > 0)
     to.dataset->SetGCPs(from.GetGCPCount(), from.GetGCPs(), from.GetGCPSpatialRef());
@@ -56,7 +55,7 @@ Transformation then_to_pixels(const Transformation& first, const Georeference& r
     raster.apply_to(*stand_in->dataset);
   }
   stand_in->make_transformer();  // Reports bad options now.
-  const auto make = [first, stand_in]() -> burn::Transformer {
+  const auto make = [first, stand_in]() -> project::Transformer {
     return [before = first.make_transformer(), general = make_on_own_thread([&] {
                                                  return stand_in->make_transformer();
                                                })](double* x, double* y, std::size_t count) {
@@ -72,4 +71,4 @@ Transformation then_to_pixels(const Transformation& first, const Georeference& r
   return {Transformation::Kind::proj, {}, make};
 }
 
-}  // namespace spt::apps
+}  // namespace spt

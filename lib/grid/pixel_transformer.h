@@ -3,16 +3,16 @@
 #pragma once
 
 #include "lib/crs/transformation.h"
-#include "lib/raster/output.h"
+#include "lib/raster/georeference.h"
 
-namespace spt::apps {
+namespace spt {
 
 /// Between pixels and a map that is pixel space with y upward, as ring orientation assumes. It is
 /// its own inverse.
-inline constexpr burn::Affine kNorthUpPixels = {0, 1, 0, 0, 0, -1};
+inline constexpr Affine kNorthUpPixels = {0, 1, 0, 0, 0, -1};
 
 /// `first`, and then onto that map. `existing` is the raster to update, or null.
 Transformation then_to_pixels(const Transformation& first, const Georeference& raster,
                               GDALDataset* existing, const std::vector<std::string>& options);
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -2,27 +2,22 @@
 #pragma once
 
 #include "core/source/placed_layer.h"
-#include "lib/crs/transformation.h"
-#include "lib/raster/output.h"
-#include "lib/vector/source.h"
+#include "lib/grid/target_crs.h"
+#include "lib/raster/georeference.h"
 
-namespace spt::apps {
+namespace spt {
 
 struct Placement {
   Georeference raster;  ///< The full grid, whatever -window says.
-  /// From pixels to what the transformations give: the raster's CRS, unless -to or ground control
-  /// points lead straight to pixels.
-  burn::Affine map_from_pixel;
-  bool leads_to_pixels = false;
-  std::vector<Transformation> transformations;  ///< One for each layer.
+  /// The map is what the layers are transformed to: the raster's CRS, unless -to or ground control
+  /// points lead straight to pixels. These lead from it to pixels, and back.
+  Grid grid;
+  Affine map_from_pixel;
+  std::vector<source::PlacedLayer> layers;  ///< One for each of the source's, without selectors.
 };
 
-/// `existing` is the raster to update, or null.
-Placement place(const BurnOptions& options, bool compatible, std::vector<SourceLayer>& layers,
-                GDALDataset* existing, unsigned threads, const Notify& notify);
+/// `existing` is the raster to update, or null. A layer without a CRS may be given the others'.
+Placement place(const GridRequest& options, std::vector<SourceLayer>& layers, GDALDataset* existing,
+                const Notify& notify);
 
-/// Everything of a layer's job but its values.
-burn::LayerJob geometry_job(const BurnOptions& options, const Placement& placement,
-                            const std::vector<SourceLayer>& layers, std::size_t layer);
-
-}  // namespace spt::apps
+}  // namespace spt

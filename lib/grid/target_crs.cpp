@@ -2,13 +2,13 @@
 
 #include "lib/gdal/guard.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 constexpr double kMaxUtmSpan = 90;  // Degrees of longitude.
 
 bool has_points(const SourceLayer& layer) {
-  return !layer.unfiltered->extent.box.empty();
+  return !layer.box().empty();
 }
 
 // The bounds of `box` in degrees east and north on its own datum. East may exceed 180.
@@ -25,7 +25,7 @@ std::optional<Box> in_degrees(const Box& box, const OGRSpatialReference& crs) {
   return bounds;
 }
 
-Box region_of(const BurnOptions& options, const std::vector<SourceLayer>& layers) {
+Box region_of(const GridRequest& options, const std::vector<SourceLayer>& layers) {
   if (options.extent && !options.extent_crs.empty()) {
     if (const auto asked = in_degrees(*options.extent, *parse_crs(options.extent_crs, "-te_srs")))
       return *asked;
@@ -36,7 +36,7 @@ Box region_of(const BurnOptions& options, const std::vector<SourceLayer>& layers
     if (!has_points(layer)) continue;
     std::optional<Box> box = in_degrees(compact_extent(layer), *layer.crs);
     if (!box || !box->y.meets({-90, 90}) || !box->x.meets({-360, 360})) {
-      const Box& extent = layer.unfiltered->extent.box;
+      const Box& extent = layer.box();
       throw UsageError(
           options.source, ", layer ", layer.name,
           ": nothing can be projected, so its CRS is probably wrong: coordinates such as (",
@@ -50,7 +50,7 @@ Box region_of(const BurnOptions& options, const std::vector<SourceLayer>& layers
   return region;
 }
 
-Crs utm_for(const Box& region, const Crs& source, const BurnOptions& options) {
+Crs utm_for(const Box& region, const Crs& source, const GridRequest& options) {
   if (region.empty())
     throw UsageError(options.source,
                      ": there are no points to choose a UTM zone by. Name a CRS with -t_srs");
@@ -63,7 +63,7 @@ Crs utm_for(const Box& region, const Crs& source, const BurnOptions& options) {
                       Range{std::max(region.y.min, -90.0), std::min(region.y.max, 90.0)}.centre()});
 }
 
-Crs automatic_crs(const BurnOptions& options, const std::vector<SourceLayer>& layers,
+Crs automatic_crs(const GridRequest& options, const std::vector<SourceLayer>& layers,
                   const Crs& first, const Notify& notify) {
   for (const SourceLayer& layer : layers) {
     if (layer.crs->IsGeographic() != 0 || !has_points(layer)) continue;
@@ -82,18 +82,17 @@ Crs automatic_crs(const BurnOptions& options, const std::vector<SourceLayer>& la
   return first;
 }
 
-void warn_if_reprojection_was_meant(const BurnOptions& options, const Crs& source,
+void warn_if_reprojection_was_meant(const GridRequest& options, const Crs& source,
                                     const Crs& label) {
   if (!source || same_crs(*source, *label) || !options.transformer_options.empty()) return;
-  driver::warn(options.source, " is in ", describe(source.get()),
-               ", and -a_srs only labels the output as ", describe(label.get()),
-               " without reprojecting. To reproject, use -t_srs instead");
+  warn(options.source, " is in ", describe(source.get()), ", and -a_srs only labels the output as ",
+       describe(label.get()), " without reprojecting. To reproject, use -t_srs instead");
 }
 
 }  // namespace
 
 Box compact_extent(const SourceLayer& layer) {
-  const format::Extent& extent = layer.unfiltered->extent;
+  const format::Extent& extent = layer.unfiltered.layer().extent;
   if (!layer.crs || !x_is_longitude(*layer.crs)) return extent.box;
   const double turn = full_turn(*layer.crs);
   const Range across = {extent.east_of_zero, extent.west_of_zero + turn};
@@ -105,7 +104,7 @@ Box compact_extent(const SourceLayer& layer) {
   return {narrower ? across : extent.box.x, extent.box.y};
 }
 
-Crs choose_target_crs(const BurnOptions& options, bool compatible, std::vector<SourceLayer>& layers,
+Crs choose_target_crs(const GridRequest& options, std::vector<SourceLayer>& layers,
                       const Notify& notify) {
   const auto labelled =
       std::ranges::find_if(layers, [](const SourceLayer& layer) { return layer.crs != nullptr; });
@@ -115,7 +114,7 @@ Crs choose_target_crs(const BurnOptions& options, bool compatible, std::vector<S
     warn_if_reprojection_was_meant(options, first, label);
     return label;
   }
-  if (compatible) return first;
+  if (options.compatible) return first;
 
   const bool automatic = options.target_crs.empty() && !options.resolution &&
                          (!options.extent || !options.extent_crs.empty());
@@ -131,13 +130,12 @@ Crs choose_target_crs(const BurnOptions& options, bool compatible, std::vector<S
     if (layer.crs) continue;
     layer.crs = first;
     if (!has_points(layer)) continue;
-    driver::warn(options.source, ", layer ", layer.name, " has no CRS, and is taken to be in ",
-                 describe(first.get()), ". If it is not, burn it alone with -l and -s_srs");
+    warn(options.source, ", layer ", layer.name, " has no CRS, and is taken to be in ",
+         describe(first.get()), ". If it is not, burn it alone with -l and -s_srs");
   }
   if (automatic) return automatic_crs(options, layers, first, notify);
-  if (same_name(options.target_crs, "utm"))
-    return utm_for(region_of(options, layers), first, options);
+  if (options.wants_utm()) return utm_for(region_of(options, layers), first, options);
   return options.target_crs.empty() ? first : parse_crs(options.target_crs, "-t_srs");
 }
 
-}  // namespace spt::apps
+}  // namespace spt

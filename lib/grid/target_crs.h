@@ -3,7 +3,19 @@
 
 #include "lib/vector/source.h"
 
-namespace spt::apps {
+namespace spt {
+
+/// All that decides a job's grid, apart from the data.
+struct GridRequest : GridOptions {
+  std::string source;  ///< The names of the source and the output, for messages.
+  std::string output;
+  bool compatible = false;  ///< The grid is the one that gdal_rasterize would choose.
+  unsigned threads = 1;
+  bool uses_far_edges =
+      false;  ///< The job loses no vertex on the right or bottom edge of the grid.
+  bool needs_plain_grid = false;  ///< The job measures, and so needs a geotransform.
+  std::vector<std::string> transformer_options{};  ///< From -to.
+};
 
 /// The layer's exact extent. For geographic data that is narrower across the antimeridian, x runs
 /// that way, and so beyond 180 degrees.
@@ -11,7 +23,7 @@ Box compact_extent(const SourceLayer& layer);
 
 /// Null if the raster gets none. Gives layers without a CRS that of the others, where they are
 /// reprojected.
-Crs choose_target_crs(const BurnOptions& options, bool compatible, std::vector<SourceLayer>& layers,
+Crs choose_target_crs(const GridRequest& options, std::vector<SourceLayer>& layers,
                       const Notify& notify);
 
-}  // namespace spt::apps
+}  // namespace spt

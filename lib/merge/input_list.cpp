@@ -7,22 +7,22 @@
 #include "lib/gdal/guard.h"
 #include "lib/vector/input.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 // GDAL would open the whole data set again through several of these.
-void drop_side_files(std::vector<MergeInput>& inputs) {
+void drop_side_files(std::vector<DatasetRef>& inputs) {
   static const std::map<std::string, std::string> kMainExtensions = {
       {".cpg", ".shp"}, {".dbf", ".shp"}, {".prj", ".shp"}, {".qix", ".shp"}, {".sbn", ".shp"},
       {".sbx", ".shp"}, {".shx", ".shp"}, {".pnt", ".spt"}, {".prt", ".spt"}, {".mid", ".mif"},
       {".dat", ".tab"}, {".id", ".tab"},  {".ind", ".tab"}, {".map", ".tab"}};
-  const auto folded = [](const MergeInput& input) {
+  const auto folded = [](const DatasetRef& input) {
     std::filesystem::path path = input.name;
     return path.replace_extension(lower_case(path.extension().string()));
   };
   std::set<std::filesystem::path> names;
-  for (const MergeInput& input : inputs) names.insert(folded(input));
-  std::erase_if(inputs, [&](const MergeInput& input) {
+  for (const DatasetRef& input : inputs) names.insert(folded(input));
+  std::erase_if(inputs, [&](const DatasetRef& input) {
     std::filesystem::path path = folded(input);
     const auto main = kMainExtensions.find(path.extension().string());
     return input.dataset == nullptr && main != kMainExtensions.end() &&
@@ -30,28 +30,28 @@ void drop_side_files(std::vector<MergeInput>& inputs) {
   });
 }
 
-void warn_of_repeats(const std::vector<MergeInput>& inputs) {
+void warn_of_repeats(const std::vector<DatasetRef>& inputs) {
   std::set<std::string> seen;
   std::map<std::string, std::string> name_by_stem;
-  for (const MergeInput& input : inputs) {
+  for (const DatasetRef& input : inputs) {
     if (input.dataset != nullptr) continue;
     const std::string& name = input.name;
     const std::string& namesake =
         name_by_stem.try_emplace(std::filesystem::path(name).stem().string(), name).first->second;
     if (!seen.insert(name).second) {
-      driver::warn(name, " is given again, so its features are merged again");
+      warn(name, " is given again, so its features are merged again");
     } else if (is_zip(namesake) != is_zip(name)) {
-      driver::warn(namesake, " and ", name,
-                   " are both merged. If one was unpacked from the other, ", "name only one");
+      warn(namesake, " and ", name, " are both merged. If one was unpacked from the other, ",
+           "name only one");
     }
   }
 }
 
 }  // namespace
 
-std::vector<MergeInput> list_inputs(const MergeOptions& options) {
-  std::vector<MergeInput> inputs;
-  for (const MergeInput& given : options.inputs) {
+std::vector<DatasetRef> list_inputs(const MergeOptions& options) {
+  std::vector<DatasetRef> inputs;
+  for (const DatasetRef& given : options.inputs) {
     if (same_file(given.name, options.output)) {
       throw UsageError(options.output,
                        ": the output is also an input. To add to it, leave it out of the inputs "
@@ -59,7 +59,7 @@ std::vector<MergeInput> list_inputs(const MergeOptions& options) {
     }
     if (given.dataset != nullptr) {
       // Two threads would read it at once.
-      if (std::ranges::count(inputs, given.dataset, &MergeInput::dataset) > 0)
+      if (std::ranges::count(inputs, given.dataset, &DatasetRef::dataset) > 0)
         throw UsageError(given.name, " is given twice. Open it once for each time");
       inputs.push_back(given);
       continue;
@@ -73,4 +73,4 @@ std::vector<MergeInput> list_inputs(const MergeOptions& options) {
   return inputs;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

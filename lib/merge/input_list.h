@@ -3,10 +3,10 @@
 
 #include "lib/merge/options.h"
 
-namespace spt::apps {
+namespace spt {
 
 /// Expands folders, and leaves out the side files of other inputs, as a shell's `*` names them.
 /// Warns of inputs that seem to hold the same data.
-std::vector<MergeInput> list_inputs(const MergeOptions& options);
+std::vector<DatasetRef> list_inputs(const MergeOptions& options);
 
-}  // namespace spt::apps
+}  // namespace spt

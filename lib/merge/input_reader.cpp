@@ -3,16 +3,15 @@
 #include <filesystem>
 #include <numeric>
 
-#include "core/format/members.h"
-#include "driver/block_builder.h"
 #include "driver/schema_conversion.h"
 #include "lib/crs/crs.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/guard.h"
+#include "lib/vector/ingest.h"
 #include "lib/vector/input.h"
 #include "lib/vector/layer_loan.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 class LayerReader {
@@ -23,8 +22,7 @@ class LayerReader {
         layer_(layer),
         options_(options),
         origin_(dataset.GetLayerCount() > 1 ? cat(input, ", layer ", layer.GetName()) : input),
-        schema_(driver::to_schema(layer)),
-        builder_(origin_, options.layer.limits) {
+        schema_(driver::to_schema(layer)) {
     check_definition();
     choose_fields();
     choose_crs();
@@ -38,26 +36,17 @@ class LayerReader {
     prepare_layer(dataset_, layer_, where, kept_);
     emit(LayerStart{schema_, origin_},
          sizeof(LayerStart) + schema_.fields.size() * sizeof(format::Field));
-    const ErrorTrap trap;
-    const auto flush = [&] {
-      trap.check(origin_ + ": cannot read it all");
-      format::Features block = builder_.take();
-      if (block.size() == 0) return;
+    IngestRequest request = {IngestRequest::Purpose::copying, origin_, kept_,
+                             options_.layer.limits};
+    if (transformation_) request.prepare = [this](OGRFeature& feature) { reproject(feature); };
+    ingest(layer_, request, [&](format::Features block) {
       add_source_column(block);
-      format::EncodedBlock encoded = format::encode_block(block, options_.layer.encoding);
-      const std::size_t bytes = encoded.stored_size();
-      emit(std::move(encoded), bytes);
-    };
-    while (const std::unique_ptr<OGRFeature> feature{layer_.GetNextFeature()}) {
-      reproject(*feature);
-      builder_.add(*feature);
-      if (builder_.full()) flush();
-    }
-    flush();
+      emit_encoded(block, options_.layer.encoding, emit);
+    });
   }
 
  private:
-  // In the order of -select, as with ogr2ogr.
+  // The fields to keep, in the order of -select, as with ogr2ogr.
   std::vector<std::size_t> selected_fields() const {
     std::vector<std::size_t> selected;
     if (!options_.fields) {
@@ -84,8 +73,8 @@ class LayerReader {
     const std::string ids = lower_case(schema_.id_column);
     if (!ids.empty() && ids != "fid" && ids != "ogc_fid" && ids != "objectid" &&
         !schema_.find_field(ids)) {
-      driver::warn(origin_, ": features are numbered anew, so the ids in column ",
-                   schema_.id_column, " are not kept. ogr2ogr -preserve_fid keeps them");
+      warn(origin_, ": features are numbered anew, so the ids in column ", schema_.id_column,
+           " are not kept. ogr2ogr -preserve_fid keeps them");
     }
   }
 
@@ -99,11 +88,10 @@ class LayerReader {
       const std::string& domain =
           layer_.GetLayerDefn()->GetFieldDefn(static_cast<int>(i))->GetDomainName();
       if (!domain.empty())
-        driver::warn(origin_, ": field ", field.name, " loses its domain ", domain,
-                     ": SPT does not store field domains");
+        warn(origin_, ": field ", field.name, " loses its domain ", domain,
+             ": SPT does not store field domains");
       kept.push_back(field);
       kept_.push_back(static_cast<int>(i));
-      builder_.add_column(field, kept_.back());
     }
     if (!options_.source_field.empty()) kept.emplace_back().name = options_.source_field;
     schema_.fields = std::move(kept);
@@ -111,8 +99,8 @@ class LayerReader {
 
   void choose_crs() {
     if (schema_.geometry_type == format::kNoGeometryColumn) return;
-    const Crs from = options_.source_crs.empty() ? copy_crs(layer_.GetSpatialRef())
-                                                 : parse_crs(options_.source_crs, "-s_srs");
+    const Crs from = options_.source.crs.empty() ? copy_crs(layer_.GetSpatialRef())
+                                                 : parse_crs(options_.source.crs, "-s_srs");
     const Crs to = options_.target_crs.empty() ? from : parse_crs(options_.target_crs, "-t_srs");
     if (to && !from)
       throw UsageError(origin_,
@@ -128,7 +116,7 @@ class LayerReader {
 
   void reproject(OGRFeature& feature) const {
     OGRGeometry* geometry = feature.GetGeometryRef();
-    if (!transformation_ || geometry == nullptr || geometry->IsEmpty() != 0 ||
+    if (geometry == nullptr || geometry->IsEmpty() != 0 ||
         geometry->transform(transformation_.get()) == OGRERR_NONE)
       return;
     throw IoError(origin_, ": feature ", feature.GetFID(),
@@ -150,7 +138,6 @@ class LayerReader {
   const MergeOptions& options_;
   std::string origin_;
   format::Schema schema_;
-  driver::BlockBuilder builder_;
   std::vector<int> kept_;
   std::unique_ptr<OGRCoordinateTransformation> transformation_;
 };
@@ -169,26 +156,23 @@ std::string merged_layer_name(const std::string& name) {
   return is_code ? lower.substr(theme) : name;
 }
 
-void read_input(const MergeInput& input, const MergeOptions& options,
+void read_input(const DatasetRef& input, const MergeOptions& options,
                 const InOrder<InputEvent>::Emit& emit) {
   if (input.dataset != nullptr) {
     for (OGRLayer* layer : input.dataset->GetLayers()) {
       const LayerLoan loan(*layer);
       LayerReader(input.name, *input.dataset, *layer, options)
-          .read(loan.narrowed(options.where), emit);
+          .read(loan.narrowed(options.source.where), emit);
     }
     return;
   }
   const std::vector<std::string> members = expand_zip(input.name);
   for (const std::string& member : members) {
-    // A mapped input that is cut short would end the process before the writer could tidy up.
-    std::vector<std::string> open_options = options.open_options;
-    if (format::has_spt_extension(member)) open_options.emplace_back("MMAP=NO");
-    const GDALDatasetUniquePtr dataset = open_vector(member, open_options);
+    const GDALDatasetUniquePtr dataset = open_vector(member, options.source.open);
     for (OGRLayer* layer : dataset->GetLayers())
       LayerReader(members.size() == 1 ? input.name : member, *dataset, *layer, options)
-          .read(options.where, emit);
+          .read(options.source.where, emit);
   }
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -7,7 +7,7 @@
 #include "core/format/block_encoder.h"
 #include "lib/merge/options.h"
 
-namespace spt::apps {
+namespace spt {
 
 /// The blocks that follow belong to this layer, and their columns to its fields.
 struct LayerStart {
@@ -24,10 +24,10 @@ struct InputFailure {
 using InputEvent = std::variant<LayerStart, format::EncodedBlock, InputFailure>;
 
 /// Throws if the input cannot be read whole.
-void read_input(const MergeInput& input, const MergeOptions& options,
+void read_input(const DatasetRef& input, const MergeOptions& options,
                 const InOrder<InputEvent>::Emit& emit);
 
 /// "edges" for tl_2020_51063_edges. Any other name stays as it is.
 std::string merged_layer_name(const std::string& name);
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -5,7 +5,7 @@
 #include "driver/schema_conversion.h"
 #include "lib/crs/crs.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 void refuse_other_crs(const format::Crs& ours, const std::string& our_origin,
@@ -106,4 +106,4 @@ void LayerUnion::undo() {
   features_added_ = mark_.features_added;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -4,7 +4,7 @@
 #include "core/format/writer.h"
 #include "lib/merge/input_reader.h"
 
-namespace spt::apps {
+namespace spt {
 
 class LayerUnion {
  public:
@@ -41,4 +41,4 @@ class LayerUnion {
   Mark mark_;
 };
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -10,55 +10,49 @@
 #include "lib/gdal/thread_relay.h"
 #include "lib/merge/input_list.h"
 #include "lib/merge/layer_union.h"
-#include "lib/runtime/resources.h"
-#include "lib/vector/input.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 // Encoded blocks of later inputs that may wait for their turn.
 constexpr std::size_t kQueuedBytes = std::size_t{256} << 20;
 
-void read_inputs(const std::vector<MergeInput>& inputs, const MergeOptions& options,
+void read_inputs(const std::vector<DatasetRef>& inputs, const MergeOptions& options,
                  LayerUnion& target, MergeResult& result, const Progress& progress) {
   ThreadRelay relay;
   const auto produce = [&](std::size_t input, const InOrder<InputEvent>::Emit& emit) {
     const ThreadRelay::Scope relayed(relay);
     // The failure waits its turn, so that the same input is blamed whatever the timing.
     try {
-      read_input(inputs[input], options, emit);
+      naming_failures(inputs[input].name, [&] { read_input(inputs[input], options, emit); });
+    } catch (const UsageError& error) {
+      emit(InputFailure{error.what(), true}, 0);
     } catch (const Error& error) {
-      const std::string_view message = error.what();
-      emit(InputFailure{message.find(inputs[input].name) == std::string_view::npos
-                            ? cat(inputs[input].name, ": ", message)
-                            : cat(message),
-                        dynamic_cast<const UsageError*>(&error) != nullptr},
-           0);
+      emit(InputFailure{error.what(), false}, 0);
     }
   };
   std::size_t current = SIZE_MAX;
   const auto consume = [&](std::size_t input, InputEvent event) {
-    if (std::exchange(current, input) != input && options.skip_failures) target.mark();
+    if (std::exchange(current, input) != input && options.source.skip_failures) target.mark();
     if (const auto* start = std::get_if<LayerStart>(&event)) return target.start_layer(*start);
     if (auto* block = std::get_if<format::EncodedBlock>(&event))
       return target.add_block(std::move(*block));
     const InputFailure& failure = std::get<InputFailure>(event);
-    if (!options.skip_failures) {
+    if (!options.source.skip_failures) {
       const std::string message = cat(failure.message, "\n", options.output,
                                       " is unchanged. -skipfailures merges the other inputs");
       if (failure.is_misuse) throw UsageError(message);
       throw IoError(message);
     }
     target.undo();
-    driver::warn("Skipped ", failure.message);
+    warn("Skipped ", failure.message);
     result.skipped.push_back(inputs[input].name);
   };
-  InOrder<InputEvent>::run(
-      inputs.size(), thread_count(options.threads), kQueuedBytes, produce, consume,
-      [&](std::size_t input) {
-        relay.deliver();
-        progress(static_cast<double>(input) / static_cast<double>(inputs.size()));
-      });
+  InOrder<InputEvent>::run(inputs.size(), options.resources.thread_count(), kQueuedBytes, produce,
+                           consume, [&](std::size_t input) {
+                             relay.deliver();
+                             progress(fraction(input, inputs.size()));
+                           });
   result.inputs = inputs.size() - result.skipped.size();
   result.features = target.features_added();
 }
@@ -89,7 +83,7 @@ void sort_layer(const format::Reader& unsorted, std::size_t layer, const MergeOp
 
 // Sorting comes after a plain merge into a temporary set, from which a failed input can still be
 // taken back.
-void read_and_sort(const std::vector<MergeInput>& inputs, const MergeOptions& options,
+void read_and_sort(const std::vector<DatasetRef>& inputs, const MergeOptions& options,
                    LayerUnion& target, MergeResult& result, const Progress& progress) {
   format::Writer scratch(driver::scratch_storage_near(options.output), "unsorted.spt",
                          format::WriteMode::replace);
@@ -97,12 +91,10 @@ void read_and_sort(const std::vector<MergeInput>& inputs, const MergeOptions& op
   read_inputs(inputs, options, unsorted, result, part_of(progress, 0, 0.3));
   scratch.commit();
   const std::shared_ptr<format::Reader> reader = scratch.reader(format::Verify::blocks);
-  const auto layers = static_cast<double>(scratch.layer_count());
   for (std::size_t layer = 0; layer < scratch.layer_count(); ++layer) {
-    const auto before = static_cast<double>(layer);
     target.start_layer({scratch.schema(layer), unsorted.origin_of(layer)});
     sort_layer(*reader, layer, options, target,
-               part_of(part_of(progress, 0.3, 1), before / layers, (before + 1) / layers));
+               step_of(part_of(progress, 0.3, 1), layer, scratch.layer_count()));
   }
 }
 
@@ -120,9 +112,9 @@ void check_selection(const MergeOptions& options, format::Writer& writer) {
 MergeResult merge_vectors(const MergeOptions& options, const Progress& progress) {
   if (!format::has_spt_extension(options.output))
     throw UsageError(options.output, ": the output comes first, and its name must end in .spt");
-  if (!options.source_crs.empty()) parse_crs(options.source_crs, "-s_srs");
+  if (!options.source.crs.empty()) parse_crs(options.source.crs, "-s_srs");
   if (!options.target_crs.empty()) parse_crs(options.target_crs, "-t_srs");
-  const std::vector<MergeInput> inputs = list_inputs(options);
+  const std::vector<DatasetRef> inputs = list_inputs(options);
   const bool output_exists = exists(options.output);
   if (output_exists && !options.append && !options.overwrite) {
     throw UsageError(options.output,
@@ -148,4 +140,4 @@ MergeResult merge_vectors(const MergeOptions& options, const Progress& progress)
   return result;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -4,7 +4,7 @@
 #include "core/common/progress.h"
 #include "lib/merge/options.h"
 
-namespace spt::apps {
+namespace spt {
 
 struct MergeResult {
   std::size_t inputs = 0;  ///< That were merged.
@@ -16,4 +16,4 @@ struct MergeResult {
 /// Needs register_drivers(). If it throws, the output is as it was.
 MergeResult merge_vectors(const MergeOptions& options, const Progress& progress);
 
-}  // namespace spt::apps
+}  // namespace spt

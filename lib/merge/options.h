@@ -1,44 +1,29 @@
 // The options of gdal_spt_merge. docs/gdal_spt_merge.md says what each means.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "driver/layer_options.h"
+#include "lib/options/groups.h"
 
-class GDALDataset;
-
-namespace spt::apps {
-
-struct MergeInput {
-  std::string name;
-  /// If set, the caller has opened it and keeps it, and the name is only for messages.
-  GDALDataset* dataset = nullptr;
-};
+namespace spt {
 
 struct MergeOptions {
   std::string output;
-  std::vector<MergeInput> inputs;
+  std::vector<DatasetRef> inputs;
+  SourceOptions source;  ///< Applies to every input, and has no name of its own.
+  ResourceOptions resources;
   std::string layer_name;
   std::optional<std::vector<std::string>> fields;
-  std::string where;
   std::string source_field;
-  std::string source_crs;
   std::string target_crs;
-  std::vector<std::string> open_options;
+  std::vector<std::string> layer_settings;  ///< From -lco. finish() makes `layer` of them.
   driver::LayerOptions layer;
   bool append = false;
   bool overwrite = false;
-  bool skip_failures = false;
-  bool quiet = false;
-  unsigned threads = 0;  ///< Zero for all cores.
 
-  static MergeOptions parse(const std::vector<std::string>& arguments);
-  /// The same for a command line without the output and the inputs.
-  static MergeOptions parse_without_paths(const std::vector<std::string>& arguments);
+  // For parse_options() and parse_command_line().
+  Flags flags();
+  void set_paths(const std::vector<std::string>& paths);
+  void finish();
 };
 
-std::string merge_help();
-
-}  // namespace spt::apps
+}  // namespace spt

@@ -6,12 +6,8 @@
 #include <cmath>
 #include <memory>
 
-#include "core/common/parallel.h"
-
-namespace spt::apps {
+namespace spt {
 namespace {
-
-constexpr std::int64_t kMaxThreads = 1024;
 
 std::vector<std::string> tokens(const std::string& text, const char* separators, int flags) {
   const CPLStringList list(CSLTokenizeString2(text.c_str(), separators, flags));
@@ -28,14 +24,6 @@ bool has_name(const Flag& flag, std::string_view argument) {
 }
 
 }  // namespace
-
-std::optional<double> parse_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
 
 std::vector<std::string> split_list(const std::string& text) {
   const int empty_items = text.find("\"\"") != std::string::npos ? CSLT_ALLOWEMPTYTOKENS : 0;
@@ -130,11 +118,35 @@ std::size_t Values::choice(std::initializer_list<std::string_view> names) {
   return static_cast<std::size_t>(found - names.begin());
 }
 
-unsigned read_thread_count(Values& values) {
-  const std::string value = values.text();
-  if (same_name(value, "ALL_CPUS")) return available_cores();
-  std::span<const std::string> again(&value, 1);
-  return static_cast<unsigned>(Values("-threads", again).integer(1, kMaxThreads));
+bool Values::takes(std::string_view word) {
+  const bool found = !rest_.empty() && same_name(rest_.front(), word);
+  if (found) text();
+  return found;
+}
+
+Flags joined(std::initializer_list<Flags> tables) {
+  Flags all;
+  for (const Flags& table : tables) all.insert(all.end(), table.begin(), table.end());
+  return all;
+}
+
+Flags picked(const Flags& table, std::initializer_list<Pick> picks) {
+  Flags chosen;
+  for (const Pick& pick : picks) {
+    const auto found = std::ranges::find(table, pick.name, &Flag::name);
+    Flag& flag = chosen.emplace_back(table.at(found - table.begin()));
+    if (!pick.help.empty()) flag.help = pick.help;
+  }
+  return chosen;
+}
+
+void require_paths(const std::vector<std::string>& paths, std::size_t count,
+                   std::string_view what) {
+  if (paths.size() != count) {
+    throw UsageError("Give ", what, ", not ", counted(paths.size(), "name"),
+                     paths.empty() ? "" : ": ", join(paths, " "), ". See --help");
+  }
+  refuse_if(paths.back().empty(), "The output's name is empty");
 }
 
 std::vector<std::string> parse_flags(std::span<const Flag> flags,
@@ -167,7 +179,7 @@ std::string describe_flags(std::span<const Flag> flags) {
   std::string text;
   for (const Flag& flag : flags) {
     if (flag.help.empty()) continue;
-    std::string line = cat("  ", flag.names.substr(0, flag.names.find('|')), ' ', flag.value_names);
+    std::string line = cat("  ", flag.name(), ' ', flag.value_names);
     if (line.size() >= kHelpColumn) {
       text += line + '\n';
       line.clear();
@@ -178,4 +190,4 @@ std::string describe_flags(std::span<const Flag> flags) {
   return text;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -10,7 +10,7 @@
 
 #include "core/common/error.h"
 
-namespace spt::apps {
+namespace spt {
 
 /// The arguments that follow one flag. Each method throws a UsageError that names the flag.
 class Values {
@@ -32,6 +32,9 @@ class Values {
   /// The index of the argument among `names`, whatever its case.
   std::size_t choice(std::initializer_list<std::string_view> names);
 
+  /// Takes the next argument if it is `word`, whatever its case.
+  bool takes(std::string_view word);
+
  private:
   [[noreturn]] void reject(const std::string& value, std::string_view wanted) const;
 
@@ -44,7 +47,30 @@ struct Flag {
   std::string_view value_names;
   std::string_view help;  ///< Empty to leave the flag out of the help.
   std::function<void(Values&)> read;
+
+  std::string_view name() const { return names.substr(0, names.find('|')); }
 };
+using Flags = std::vector<Flag>;
+
+/// Readers for the commonest flags. The variable outlives the flag.
+inline auto into(bool& given) {
+  return [&given](Values&) { given = true; };
+}
+inline auto into(std::string& text) {
+  return [&text](Values& v) { text = v.text(); };
+}
+inline auto into_settings(std::vector<std::string>& settings) {
+  return [&settings](Values& v) { settings.push_back(v.key_and_value()); };
+}
+
+Flags joined(std::initializer_list<Flags> tables);
+
+struct Pick {
+  std::string_view name;
+  std::string_view help{};  ///< Empty for the table's own.
+};
+/// Some flags of a shared table, for a tool that does not take them all.
+Flags picked(const Flags& table, std::initializer_list<Pick> picks);
 
 /// Returns the arguments that belong to no flag.
 std::vector<std::string> parse_flags(std::span<const Flag> flags,
@@ -55,13 +81,33 @@ void parse_only_flags(std::span<const Flag> flags, std::span<const std::string> 
 
 std::string describe_flags(std::span<const Flag> flags);
 
-/// Reads a whole argument as a number, in any locale.
-std::optional<double> parse_number(std::string_view text);
-
 /// Splits at commas. An item in double quotes may hold commas.
 std::vector<std::string> split_list(const std::string& text);
 
-/// Reads a number of threads, or ALL_CPUS.
-unsigned read_thread_count(Values& values);
+inline void refuse_if(bool wrong, std::string_view message) {
+  if (wrong) throw UsageError(message);
+}
 
-}  // namespace spt::apps
+/// Throws UsageError unless there are `count` paths and the last, an output, is not empty.
+void require_paths(const std::vector<std::string>& paths, std::size_t count, std::string_view what);
+
+/// Reads a job's options from flags alone, as the C API gets them. `Options` has flags(), and
+/// finish(), which throws UsageError for anything that can be refused without opening a file.
+template <typename Options>
+Options parse_options(const std::vector<std::string>& arguments) {
+  Options options;
+  parse_only_flags(options.flags(), arguments);
+  options.finish();
+  return options;
+}
+
+/// The same for a tool's command line, whose other arguments go to set_paths().
+template <typename Options>
+Options parse_command_line(const std::vector<std::string>& arguments) {
+  Options options;
+  options.set_paths(parse_flags(options.flags(), arguments));
+  options.finish();
+  return options;
+}
+
+}  // namespace spt

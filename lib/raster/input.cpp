@@ -1,27 +1,22 @@
 #include "lib/raster/input.h"
 
-#include <cmath>
+#include "lib/gdal/error_trap.h"
+#include "lib/gdal/watched_files.h"
 
-#include "lib/raster/output.h"
+namespace spt {
 
-namespace spt::apps {
-namespace {
-
-constexpr double kPixelTolerance = 1e-3;
-
-double pixels_apart(const Georeference& a, const Georeference& b) {
-  const burn::Affine to_pixel = a.to_pixel();
-  double farthest = 0;
-  for (const int x : {0, a.width}) {
-    for (const int y : {0, a.height}) {
-      const Point there = to_pixel(b.from_pixel({static_cast<double>(x), static_cast<double>(y)}));
-      farthest = std::max(farthest, std::hypot(there.x - x, there.y - y));
-    }
-  }
-  return farthest;
+GDALDatasetUniquePtr open_raster(const std::string& path, bool update) {
+  const ErrorTrap trap;
+  const unsigned flags = GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR | (update ? GDAL_OF_UPDATE : 0);
+  std::error_code not_local;
+  const bool watched = update && std::filesystem::is_regular_file(path, not_local);
+  GDALDatasetUniquePtr dataset(
+      GDALDataset::Open((watched ? WatchedFiles::path_to(path) : path).c_str(), flags));
+  if (dataset && watched) dataset->SetDescription(path.c_str());
+  if (!dataset)
+    trap.check(cat(path, ": cannot open it as a raster", update ? " to update" : ""), false);
+  return dataset;
 }
-
-}  // namespace
 
 std::vector<int> alpha_bands_of(GDALDataset& dataset) {
   std::vector<int> numbers;
@@ -31,23 +26,23 @@ std::vector<int> alpha_bands_of(GDALDataset& dataset) {
   return numbers;
 }
 
-bool is_placed(GDALDataset& dataset) {
-  std::array<double, 6> transform{};
-  return GDALGetGeoTransform(&dataset, transform.data()) == CE_None &&
-         transform != std::array<double, 6>{0, 1, 0, 0, 0, 1};
+void copy_control_points(GDALDataset& from, GDALDataset& to) {
+  if (from.GetGCPCount() > 0 && from.GetSpatialRef() == nullptr)
+    to.SetGCPs(from.GetGCPCount(), from.GetGCPs(), from.GetGCPSpatialRef());
 }
 
-std::string grid_difference(GDALDataset& first, GDALDataset& second) {
-  const Georeference a = Georeference::of(first);
-  const Georeference b = Georeference::of(second);
-  if (a.crs && b.crs && !same_crs(*a.crs, *b.crs))
-    return cat("their CRSs are ", describe(a.crs.get()), " and ", describe(b.crs.get()));
-  if (a.width != b.width || a.height != b.height)
-    return cat("they have ", a.width, " x ", a.height, " and ", b.width, " x ", b.height,
-               " pixels");
-  const double apart = is_placed(first) && is_placed(second) ? pixels_apart(a, b) : 0;
-  if (apart <= kPixelTolerance) return "";
-  return cat("their corners are up to ", std::round(apart * 1000) / 1000, " pixels apart");
+void copy_colour(GDALRasterBand& from, GDALRasterBand& to) {
+  const ErrorTrap unsupported;
+  const GDALColorInterp colour = from.GetColorInterpretation();
+  if (colour >= GCI_RedBand && colour <= GCI_BlueBand) to.SetColorInterpretation(colour);
 }
 
-}  // namespace spt::apps
+void copy_units(GDALRasterBand& from, GDALRasterBand& to) {
+  const ErrorTrap unsupported;
+  if (*from.GetUnitType() != '\0') to.SetUnitType(from.GetUnitType());
+  if (from.GetScale() == 1 && from.GetOffset() == 0) return;
+  to.SetScale(from.GetScale());
+  to.SetOffset(from.GetOffset());
+}
+
+}  // namespace spt

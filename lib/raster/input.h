@@ -1,22 +1,25 @@
-// What the tools that read rasters need to know of them: their masks, and whether two share a grid.
+// What a job takes from a raster that exists: its masks, and the description that its output
+// inherits.
 #pragma once
 
-#include <gdal_priv.h>
+#include "lib/raster/georeference.h"
 
-#include <string>
-#include <vector>
+namespace spt {
 
-namespace spt::apps {
+/// Throws an IoError that names the file and the cause.
+GDALDatasetUniquePtr open_raster(const std::string& path, bool update);
 
 /// The numbers of the bands that are labelled as alpha. GDAL's masks honour them only in images of
 /// two or four bands, of Byte or UInt16, and without nodata.
 std::vector<int> alpha_bands_of(GDALDataset& dataset);
 
-/// Whether it has a geotransform.
-bool is_placed(GDALDataset& dataset);
+// These copy as much as the format of `to` holds.
 
-/// A clause for a message. It is empty if the two have one size, and as far as both say so, one CRS
-/// and pixels within a thousandth of one of each other.
-std::string grid_difference(GDALDataset& first, GDALDataset& second);
+/// Copies nothing if `from` is placed by a geotransform.
+void copy_control_points(GDALDataset& from, GDALDataset& to);
+/// Copies the colour interpretation, if it is red, green or blue.
+void copy_colour(GDALRasterBand& from, GDALRasterBand& to);
+/// Copies the unit, the scale and the offset.
+void copy_units(GDALRasterBand& from, GDALRasterBand& to);
 
-}  // namespace spt::apps
+}  // namespace spt

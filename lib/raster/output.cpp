@@ -4,16 +4,15 @@
 
 #include <filesystem>
 
-#include "core/format/storage.h"
 #include "lib/gdal/error_trap.h"
-#include "lib/gdal/watched_files.h"
-#include "lib/options/command_line.h"
+#include "lib/raster/input.h"
 #include "lib/raster/stretch.h"
 #include "lib/raster/types.h"
-#include "lib/vector/input.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
+
+constexpr const char* kNameInMemory = "The raster in memory";
 
 bool has(GDALDriver& driver, const char* capability) {
   return driver.GetMetadataItem(capability) != nullptr;
@@ -62,14 +61,14 @@ void add_tidy_defaults(CPLStringList& options, const RasterSpec& spec) {
   }
 }
 
-void set_nodata(GDALRasterBand& band, const std::string& value) {
+void set_nodata(GDALRasterBand& band, const CellValue& value) {
   const GDALDataType type = band.GetRasterDataType();
   if (type == GDT_Int64) {
-    band.SetNoDataValueAsInt64(static_cast<std::int64_t>(parse_cell(value, cell_type(type))));
+    band.SetNoDataValueAsInt64(static_cast<std::int64_t>(value.as(cell_type(type))));
   } else if (type == GDT_UInt64) {
-    band.SetNoDataValueAsUInt64(parse_cell(value, cell_type(type)));
+    band.SetNoDataValueAsUInt64(value.as(cell_type(type)));
   } else {
-    band.SetNoDataValue(parse_number(value).value_or(0));
+    band.SetNoDataValue(value.real);
   }
 }
 
@@ -82,41 +81,7 @@ void describe_raster(const RasterSpec& spec, GDALDataset& dataset) {
   }
 }
 
-std::string gigabytes(double bytes) {
-  return cat(std::round(bytes / 1e7) / 100, " GB");
-}
-
 }  // namespace
-
-Georeference Georeference::of(GDALDataset& dataset) {
-  std::array<double, 6> t = {0, 1, 0, 0, 0, 1};
-  if (GDALGetGeoTransform(&dataset, t.data()) != CE_None) t = {0, 1, 0, 0, 0, 1};
-  return {dataset.GetRasterXSize(), dataset.GetRasterYSize(), std::bit_cast<burn::Affine>(t),
-          copy_crs(dataset.GetSpatialRef())};
-}
-
-void Georeference::apply_to(GDALDataset& dataset) const {
-  auto coefficients = std::bit_cast<std::array<double, 6>>(from_pixel);
-  GDALSetGeoTransform(&dataset, coefficients.data());
-  if (crs) dataset.SetSpatialRef(crs.get());
-}
-
-burn::Affine Georeference::to_pixel() const {
-  auto forward = std::bit_cast<std::array<double, 6>>(from_pixel);
-  std::array<double, 6> inverse{};
-  if (GDALInvGeoTransform(forward.data(), inverse.data()) == 0)
-    throw UsageError("The raster's pixels have no area. Check its geotransform");
-  return std::bit_cast<burn::Affine>(inverse);
-}
-
-Georeference Georeference::part(const burn::Window& window) const {
-  Georeference out = {window.width(), window.height(), from_pixel, crs};
-  const Point corner =
-      from_pixel({static_cast<double>(window.left), static_cast<double>(window.top)});
-  out.from_pixel.x0 = corner.x;
-  out.from_pixel.y0 = corner.y;
-  return out;
-}
 
 GDALDriver& find_raster_driver(const std::string& name, const std::string& path) {
   GDALDriverManager& manager = *GetGDALDriverManager();
@@ -142,15 +107,20 @@ GDALDriver& find_raster_driver(const std::string& name, const std::string& path)
                    ". Use .tif, or name a format with -of");
 }
 
+RasterSpec RasterSpec::of(const OutputOptions& output, const Resources& resources) {
+  RasterSpec spec;
+  spec.path = output.name;
+  spec.driver = &find_raster_driver(output.format, output.name);
+  spec.creation_options = output.creation_options;
+  spec.threads = resources.thread_count();
+  return spec;
+}
+
 bool can_hold(GDALDriver& driver, GDALDataType type) {
   if (is_named(driver, "AAIGrid") && type == GDT_Float64) return true;  // It does not say so.
   const char* types = driver.GetMetadataItem(GDAL_DMD_CREATIONDATATYPES);
   return types == nullptr ||
          cat(' ', types, ' ').find(cat(' ', GDALGetDataTypeName(type), ' ')) != std::string::npos;
-}
-
-bool appends_subdataset(const std::vector<std::string>& creation_options) {
-  return to_string_list(creation_options).FetchBoolean("APPEND_SUBDATASET", FALSE) != 0;
 }
 
 bool raster_exists(const std::string& path) {
@@ -172,19 +142,6 @@ void refuse_existing_output(const std::string& path) {
     throw UsageError(path, " exists. Add -overwrite to replace it");
 }
 
-GDALDatasetUniquePtr open_raster(const std::string& path, bool update) {
-  const ErrorTrap trap;
-  const unsigned flags = GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR | (update ? GDAL_OF_UPDATE : 0);
-  std::error_code not_local;
-  const bool watched = update && std::filesystem::is_regular_file(path, not_local);
-  GDALDatasetUniquePtr dataset(
-      GDALDataset::Open((watched ? WatchedFiles::path_to(path) : path).c_str(), flags));
-  if (dataset && watched) dataset->SetDescription(path.c_str());
-  if (!dataset)
-    trap.check(cat(path, ": cannot open it as a raster", update ? " to update" : ""), false);
-  return dataset;
-}
-
 GDALDatasetUniquePtr create_described(const char* driver_name, const RasterSpec& spec) {
   const ErrorTrap trap;
   GDALDatasetUniquePtr dataset;
@@ -201,6 +158,8 @@ GDALDatasetUniquePtr create_described(const char* driver_name, const RasterSpec&
 
 RasterOutput::RasterOutput(std::shared_ptr<GDALDataset> existing) : existing_(std::move(existing)) {
   spec_.path = existing_->GetDescription();
+  const std::string name = spec_.path.empty() ? kNameInMemory : spec_.path;
+  sink_ = make_dataset_sink(*existing_, name, SinkLayout::Blank::unknown);
 }
 
 RasterOutput::RasterOutput(RasterSpec spec) : spec_(std::move(spec)) {
@@ -209,7 +168,8 @@ RasterOutput::RasterOutput(RasterSpec spec) : spec_(std::move(spec)) {
     return;
   }
   staged_.emplace(spec_.path);
-  if (appends_subdataset(spec_.creation_options) && exists(spec_.path)) {
+  if (to_string_list(spec_.creation_options).FetchBoolean("APPEND_SUBDATASET", FALSE) != 0 &&
+      exists(spec_.path)) {
     const ErrorTrap trap;
     trap.check(spec_.path + ": cannot copy it to append to",
                CPLCopyFile(staged_->path().c_str(), spec_.path.c_str()) == 0);
@@ -220,7 +180,7 @@ RasterOutput::RasterOutput(RasterSpec spec) : spec_(std::move(spec)) {
   // A Zarr raster of several bands takes a nodata value only in a copy.
   needs_copy_ = needs_copy_ ||
                 (is_named(*spec_.driver, "Zarr") && spec_.nodata && spec_.band_names.size() > 1);
-  blank_geotiff_ = needs_copy_ || is_named(*spec_.driver, "GTiff");
+  writes_geotiff_ = needs_copy_ || is_named(*spec_.driver, "GTiff");
   create_dataset();
 }
 
@@ -237,19 +197,19 @@ void RasterOutput::refuse_unless_it_fits(const CPLStringList& options) const {
   const double bits =
       CPLAtof(options.FetchNameValueDef("NBITS", cat(GDALGetDataTypeSizeBits(spec_.type)).c_str()));
   const bool compressed =
-      !EQUAL(options.FetchNameValueDef("COMPRESS", "NONE"), "NONE") || !blank_geotiff_;
+      !EQUAL(options.FetchNameValueDef("COMPRESS", "NONE"), "NONE") || !writes_geotiff_;
   // What is certain before the work is done: an index entry for each block, and no codec that GDAL
   // offers shrinks a block of 256 x 256 cells below a few bytes.
   double least =
       compressed || options.FetchBoolean("SPARSE_OK", FALSE) != 0 ? cells / 4096 : cells * bits / 8;
-  if (!blank_geotiff_ && (is_named(*spec_.driver, "ENVI") || is_named(*spec_.driver, "EHdr")))
+  if (!writes_geotiff_ && (is_named(*spec_.driver, "ENVI") || is_named(*spec_.driver, "EHdr")))
     least = cells * bits / 8;
   const auto available = static_cast<double>(staged_->free_bytes());
   if (least <= available || !CPLTestBool(CPLGetConfigOption("CHECK_DISK_FREE_SPACE", "YES")))
     return;
   throw IoError(spec_.path, ": a raster of ", spec_.place.width, " x ", spec_.place.height,
-                " pixels needs at least ", gigabytes(least), " but the disk has ",
-                gigabytes(available),
+                " pixels needs at least ", in_gigabytes(least), " but the disk has ",
+                in_gigabytes(available),
                 " of free space. Check that -tr is in the units of the CRS, or use ",
                 compressed ? "" : "-co COMPRESS=DEFLATE, ", "larger pixels or -window");
 }
@@ -257,8 +217,8 @@ void RasterOutput::refuse_unless_it_fits(const CPLStringList& options) const {
 void RasterOutput::create_dataset() {
   CPLStringList options = to_string_list(needs_copy_ ? std::vector<std::string>{"SPARSE_OK=YES"}
                                                      : spec_.creation_options);
-  if (blank_geotiff_ && (spec_.tidy_defaults || needs_copy_)) add_tidy_defaults(options, spec_);
-  if (blank_geotiff_ && options.FetchNameValue("COMPRESS") != nullptr)
+  if (writes_geotiff_ && (spec_.tidy_defaults || needs_copy_)) add_tidy_defaults(options, spec_);
+  if (writes_geotiff_ && options.FetchNameValue("COMPRESS") != nullptr)
     use_threads(options, spec_.threads);
   refuse_unless_it_fits(options);
 
@@ -273,22 +233,21 @@ void RasterOutput::create_dataset() {
              dataset_ != nullptr);
   describe_raster(spec_, *dataset_);
   trap.check(spec_.path + ": cannot describe the raster");
+  using enum SinkLayout::Blank;
+  sink_ = make_dataset_sink(*dataset_, spec_.path, writes_geotiff_ ? nodata_or_zero : unknown);
 }
 
 void RasterOutput::create_in_memory() {
   const auto bands = static_cast<double>(spec_.band_names.size());
   const double bytes = static_cast<double>(spec_.place.width) * spec_.place.height * bands *
                        GDALGetDataTypeSizeBytes(spec_.type);
-  // The allocation would succeed, and the process be killed as it fills.
-  if (const auto memory = static_cast<double>(CPLGetUsablePhysicalRAM());
-      memory > 0 && bytes > memory) {
+  if (const auto lack = lack_of_memory(bytes)) {
     throw UsageError(
-        "A raster of ", spec_.place.width, " x ", spec_.place.height, " pixels needs ",
-        gigabytes(bytes), " but this machine has ", gigabytes(memory),
-        " of memory. Check that -tr is in the units of the CRS, or write it to a file, "
-        "or burn it in parts");
+        "A raster of ", spec_.place.width, " x ", spec_.place.height, " pixels ", *lack,
+        ". Check that -tr is in the units of the CRS, or write it to a file, or burn it in parts");
   }
   dataset_ = create_described("MEM", spec_);
+  sink_ = make_dataset_sink(*dataset_, kNameInMemory, SinkLayout::Blank::zero);
 }
 
 void RasterOutput::copy_to_format(const Progress& progress) {
@@ -322,14 +281,20 @@ void RasterOutput::copy_to_format(const Progress& progress) {
   trap.check(spec_.path + ": cannot write", created);
 }
 
+void RasterOutput::flush() {
+  const ErrorTrap trap;
+  dataset().FlushCache(false);
+  trap.check(sink_->layout().name + ": cannot write");
+}
+
 GDALDatasetUniquePtr RasterOutput::finish(const Progress& progress) {
-  if (is_blank_memory()) return std::move(dataset_);
+  if (!existing_ && !staged_) return std::move(dataset_);
   {
     const ErrorTrap trap;
     if (existing_) existing_->FlushCache(false);
     existing_.reset();
     dataset_.reset();
-    trap.check(name() + ": cannot finish writing");
+    trap.check(sink_->layout().name + ": cannot finish writing");
   }
   if (needs_copy_) copy_to_format(progress);
   if (!staged_) return nullptr;
@@ -338,4 +303,4 @@ GDALDatasetUniquePtr RasterOutput::finish(const Progress& progress) {
   return nullptr;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -1,66 +1,49 @@
 // A raster that a tool writes: a new one in any format that GDAL can write, or an existing one.
 #pragma once
 
-#include <gdal_priv.h>
-
-#include <optional>
-
-#include "core/burn/drawing.h"
 #include "core/common/progress.h"
-#include "lib/crs/crs.h"
+#include "lib/options/groups.h"
+#include "lib/raster/georeference.h"
+#include "lib/raster/sink.h"
 #include "lib/raster/staged_file.h"
 
-namespace spt::apps {
-
-struct Georeference {
-  int width = 0;
-  int height = 0;
-  burn::Affine from_pixel;
-  Crs crs;
-
-  static Georeference of(GDALDataset& dataset);
-  void apply_to(GDALDataset& dataset) const;
-  /// GDAL's own inverse, whose rounding decides pixels.
-  burn::Affine to_pixel() const;
-  Georeference part(const burn::Window& window) const;
-};
+namespace spt {
 
 struct RasterSpec {
   std::string path;  ///< Empty for a raster in memory, which has no format, options or stretch.
   GDALDriver* driver = nullptr;
   std::vector<std::string> creation_options;
   /// Makes a GeoTIFF tiled and compressed, unless the options say otherwise.
-  bool tidy_defaults = false;
+  bool tidy_defaults = true;
   Georeference place;
   GDALDataType type = GDT_Byte;
   std::vector<std::string> band_names;  ///< One for each band; may be empty strings.
-  std::optional<std::string> nodata;
+  std::optional<CellValue> nodata;
   /// The cells are spread over 0 to 255 for the eye, as a last step.
   bool stretch = false;
   unsigned threads = 1;
-  std::size_t most_block_pixels = SIZE_MAX;  ///< That the writer can hold at once.
+  std::size_t most_block_pixels =
+      SIZE_MAX;  ///< The largest raster block that the job can hold at once.
+
+  /// With the path, the driver, the creation options and the threads. Throws for an unknown format.
+  static RasterSpec of(const OutputOptions& output, const Resources& resources);
 };
 
 /// A data set without a file, from the driver MEM or VRT.
 GDALDatasetUniquePtr create_described(const char* driver_name, const RasterSpec& spec);
 
-/// By `name`, or if that is empty by the path's extension.
+/// Finds a driver by `name`, or if that is empty by the path's extension.
 GDALDriver& find_raster_driver(const std::string& name, const std::string& path);
 
-/// As far as the driver says.
+/// Whether the format has that type, as far as its driver says.
 bool can_hold(GDALDriver& driver, GDALDataType type);
 
-/// Whether the options add a raster to a file, and keep those that it has.
-bool appends_subdataset(const std::vector<std::string>& creation_options);
-
-/// A file, or a name such as GPKG:file:table.
+/// `path` is a file, or a name such as GPKG:file:table.
 bool raster_exists(const std::string& path);
 
 /// These throw UsageError. An empty path, for a raster in memory, passes.
 void refuse_output_among(const std::vector<std::string>& inputs, const std::string& path);
 void refuse_existing_output(const std::string& path);
-
-GDALDatasetUniquePtr open_raster(const std::string& path, bool update);
 
 class RasterOutput {
  public:
@@ -72,16 +55,14 @@ class RasterOutput {
   RasterOutput& operator=(const RasterOutput&) = delete;
   ~RasterOutput();
 
-  /// For a format that can only be copied to, this is an intermediate GeoTIFF.
+  /// Takes the cells. For a format that can only be copied to, they go to an intermediate GeoTIFF.
+  RasterSink& sink() { return *sink_; }
+  /// The same raster, for its metadata.
   GDALDataset& dataset() { return existing_ ? *existing_ : *dataset_; }
-  /// For messages.
-  std::string name() const { return spec_.path.empty() ? "The raster in memory" : spec_.path; }
-  /// Whether this is a new raster in memory, whose unwritten cells are zero.
-  bool is_blank_memory() const { return !existing_ && spec_.path.empty(); }
-  /// Whether this is a new GeoTIFF, whose unwritten blocks read as nodata, or without one as zero.
-  bool is_blank_geotiff() const { return blank_geotiff_; }
   bool needs_copy() const { return needs_copy_; }
 
+  /// Writes out all that GDAL still holds, so that a full disk shows before anything is published.
+  void flush();
   /// Returns a raster that was made in memory, and otherwise null.
   GDALDatasetUniquePtr finish(const Progress& progress);
 
@@ -95,8 +76,9 @@ class RasterOutput {
   std::optional<StagedFile> staged_;
   GDALDatasetUniquePtr dataset_;
   std::shared_ptr<GDALDataset> existing_;
-  bool blank_geotiff_ = false;
+  std::unique_ptr<RasterSink> sink_;
+  bool writes_geotiff_ = false;
   bool needs_copy_ = false;
 };
 
-}  // namespace spt::apps
+}  // namespace spt

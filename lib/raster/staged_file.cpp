@@ -17,7 +17,7 @@
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/watched_files.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 namespace fs = std::filesystem;
@@ -227,4 +227,4 @@ void remove_staged_file_now() noexcept {
   rmdir(folder);
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-namespace spt::apps {
+namespace spt {
 
 class StagedFile {
  public:
@@ -36,4 +36,4 @@ class StagedFile {
 /// Removes the newest staged output. Safe in a signal handler.
 void remove_staged_file_now() noexcept;
 
-}  // namespace spt::apps
+}  // namespace spt

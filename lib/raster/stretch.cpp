@@ -5,13 +5,13 @@
 #include "core/common/error.h"
 #include "lib/raster/output.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 constexpr int kDarkest = 48;
 constexpr std::size_t kMaxSamples = std::size_t{1} << 20;
 
-// Calls visit(x, y, width, height, values) for each block. Empty cells are NaN.
+// Calls visit(window, values) for each raster block. Empty cells are NaN.
 template <typename Visit>
 void for_each_block(GDALRasterBand& band, const Progress& progress, Visit visit) {
   int block_width = 0;
@@ -31,7 +31,7 @@ void for_each_block(GDALRasterBand& band, const Progress& progress, Visit visit)
         throw IoError("Cannot read the cells back: ", CPLGetLastErrorMsg());
       }
       std::ranges::replace(values, has_nodata != 0 ? nodata : 0, kNaN);
-      visit(x, y, width, height, values);
+      visit(Window{x, y, x + width, y + height}, values);
     }
     band.FlushCache(false);
   }
@@ -42,7 +42,7 @@ std::vector<double> sorted_sample(GDALRasterBand& band, const Progress& progress
   std::vector<double> sample;
   std::uint64_t seen = 0;
   std::uint64_t stride = 1;
-  for_each_block(band, progress, [&](int, int, int, int, const std::vector<double>& values) {
+  for_each_block(band, progress, [&](const Window&, const std::vector<double>& values) {
     for (const double value : values) {
       if (std::isnan(value) || seen++ % stride != 0) continue;
       sample.push_back(value);
@@ -93,25 +93,21 @@ GDALDatasetUniquePtr stretched_copy(GDALDataset& source, const std::string& path
                                            const_cast<char**>(options)));
   if (!picture) throw IoError(path, ": cannot create: ", CPLGetLastErrorMsg());
   Georeference::of(source).apply_to(*picture);
+  const auto sink = make_dataset_sink(*picture, path, SinkLayout::Blank::unknown);
   for (int number = 1; number <= bands; ++number) {
-    const Progress step = part_of(progress, (number - 1.0) / bands, 1.0 * number / bands);
+    const Progress step = step_of(progress, number - 1, bands);
     GDALRasterBand& from = *source.GetRasterBand(number);
-    GDALRasterBand& to = *picture->GetRasterBand(number);
-    to.SetDescription(from.GetDescription());
+    picture->GetRasterBand(number)->SetDescription(from.GetDescription());
     const GreyScale scale(sorted_sample(from, part_of(step, 0, 0.5)));
     std::vector<std::uint8_t> greys;
-    for_each_block(from, part_of(step, 0.5, 1),
-                   [&](int x, int y, int width, int height, const std::vector<double>& values) {
-                     greys.resize(values.size());
-                     std::ranges::transform(values, greys.begin(), std::cref(scale));
-                     if (to.RasterIO(GF_Write, x, y, width, height, greys.data(), width, height,
-                                     GDT_Byte, 0, 0, nullptr) != CE_None ||
-                         (x + width == to.GetXSize() && to.FlushCache(false) != CE_None)) {
-                       throw IoError(path, ": cannot write: ", CPLGetLastErrorMsg());
-                     }
-                   });
+    for_each_block(from, part_of(step, 0.5, 1), [&](const Window& block, const auto& values) {
+      greys.resize(values.size());
+      std::ranges::transform(values, greys.begin(), std::cref(scale));
+      sink->write({block, block.width(), block.height(), {{number, GDT_Byte, greys.data()}}});
+      if (block.right == from.GetXSize()) sink->release();
+    });
   }
   return picture;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -5,7 +5,7 @@
 
 #include "core/common/progress.h"
 
-namespace spt::apps {
+namespace spt {
 
 /// Writes a Byte GeoTIFF in which empty cells (nodata, or without one zero) are 0 and the others
 /// run from 48 to 255 by rank. Ranks suit any distribution: on a linear scale one city would leave
@@ -13,4 +13,4 @@ namespace spt::apps {
 GDALDatasetUniquePtr stretched_copy(GDALDataset& source, const std::string& path,
                                     const Progress& progress);
 
-}  // namespace spt::apps
+}  // namespace spt

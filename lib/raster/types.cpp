@@ -1,8 +1,9 @@
 #include "lib/raster/types.h"
 
-#include "lib/options/command_line.h"
+#include <algorithm>
+#include <array>
 
-namespace spt::apps {
+namespace spt {
 
 GDALDataType working_type(GDALDataType type) {
   type = GDALGetNonComplexDataType(type);
@@ -10,27 +11,18 @@ GDALDataType working_type(GDALDataType type) {
                                                                                  : type;
 }
 
-burn::CellType cell_type(GDALDataType type) {
+CellType cell_type(GDALDataType type) {
   type = working_type(type);
-  using enum burn::CellKind;
+  using enum CellKind;
   const auto integer_kind = GDALDataTypeIsSigned(type) != 0 ? signed_integer : unsigned_integer;
   return {GDALDataTypeIsFloating(type) != 0 ? real : integer_kind,
           static_cast<std::uint8_t>(GDALGetDataTypeSizeBytes(type))};
 }
 
-GDALDataType parse_data_type(const std::string& name) {
-  const GDALDataType type = GDALGetDataTypeByName(same_name(name, "UInt8") ? "Byte" : name.c_str());
-  if (type != GDT_Unknown) return type;
-  std::vector<std::string> names;
-  for (int known = 1; known < GDT_TypeCount; ++known)
-    names.emplace_back(GDALGetDataTypeName(static_cast<GDALDataType>(known)));
-  throw UsageError("-ot needs one of ", join(names, ", "), ", not '", name, "'");
-}
-
 bool holds_exactly(GDALDataType type, double value) {
-  const burn::CellType cell = cell_type(type);
-  if (std::isnan(value)) return cell.kind == burn::CellKind::real;
-  return burn::cell_to_double(burn::to_cell(value, cell), cell) == value;
+  const CellType cell = cell_type(type);
+  if (std::isnan(value)) return cell.kind == CellKind::real;
+  return cell_to_double(to_cell(value, cell), cell) == value;
 }
 
 double stored_as(GDALDataType type, double value) {
@@ -70,15 +62,4 @@ std::optional<double> stored_nodata_of(GDALRasterBand& band) {
   return declared ? as_stored_nodata(band.GetRasterDataType(), *declared) : declared;
 }
 
-std::uint64_t parse_cell(const std::string& number, burn::CellType type) {
-  const bool negative = number.starts_with('-');
-  const char* end = number.data() + number.size();
-  std::uint64_t magnitude = 0;
-  const auto parsed = std::from_chars(number.data() + (negative ? 1 : 0), end, magnitude);
-  if (parsed.ec == std::errc() && parsed.ptr == end) {
-    return burn::integer_to_cell(negative ? -static_cast<__int128_t>(magnitude) : magnitude, type);
-  }
-  return burn::to_cell(parse_number(number).value_or(0), type);
-}
-
-}  // namespace spt::apps
+}  // namespace spt

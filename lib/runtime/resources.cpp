@@ -3,20 +3,35 @@
 #include <cpl_conv.h>
 #include <cpl_vsi.h>
 
+#include "core/common/error.h"
 #include "core/common/parallel.h"
-#include "lib/options/command_line.h"
 
-namespace spt::apps {
+namespace spt {
 
-unsigned thread_count(unsigned requested) {
-  return requested > 0 ? requested : available_cores();
+unsigned Resources::thread_count() const {
+  return threads > 0 ? threads : available_cores();
 }
 
-std::size_t working_bytes(std::size_t requested_megabytes) {
+std::size_t Resources::working_bytes() const {
   constexpr std::size_t kDefault = std::size_t{2048} << 20;
-  if (requested_megabytes > 0) return requested_megabytes << 20;
+  if (working_megabytes > 0) return working_megabytes << 20;
   const auto installed = static_cast<std::size_t>(CPLGetUsablePhysicalRAM());
   return installed > 0 ? std::min(kDefault, installed / 4) : kDefault;
+}
+
+double Resources::wall_seconds(double core_seconds) const {
+  return core_seconds / std::min(thread_count(), available_cores());
+}
+
+std::string in_gigabytes(double bytes) {
+  return cat(std::round(bytes / 1e7) / 100, " GB");
+}
+
+std::optional<std::string> lack_of_memory(double bytes) {
+  const auto memory = static_cast<double>(CPLGetUsablePhysicalRAM());
+  if (memory <= 0 || bytes <= memory) return std::nullopt;
+  return cat("needs ", in_gigabytes(bytes), " but this machine has ", in_gigabytes(memory),
+             " of memory");
 }
 
 double configured_number(const char* key, double fallback) {
@@ -28,8 +43,4 @@ double configured_number(const char* key, double fallback) {
   return *value;
 }
 
-std::string gpu_unused_notice(const std::string& cause) {
-  return cat("The GPU is not used (", cause, "), so the CPU does the work.");
-}
-
-}  // namespace spt::apps
+}  // namespace spt

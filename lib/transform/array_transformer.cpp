@@ -4,10 +4,8 @@
 
 #include "core/common/parallel.h"
 #include "core/common/portable.h"
-#include "cuda/runtime/device.h"
-#include "lib/runtime/resources.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 using project::PointArrays;
@@ -27,10 +25,6 @@ constexpr std::size_t kFetchedPoints = std::size_t{1} << 22;
 constexpr std::size_t kLaunchPoints = std::size_t{1} << 28;
 constexpr std::size_t kSampledPoints = 4096;
 
-double share_done(std::size_t done, const PointArrays& points) {
-  return static_cast<double>(done) / static_cast<double>(points.count);
-}
-
 Box extent_in_host_memory(const PointArrays& points, std::size_t step, unsigned threads) {
   const std::size_t task_points = kTaskPoints * step;
   std::vector<Box> parts(divide_up(points.count, task_points));
@@ -47,7 +41,7 @@ Box extent_in_host_memory(const PointArrays& points, std::size_t step, unsigned 
   return extent;
 }
 
-void copy_and_transform(const PointArrays& points, const burn::Transformer& transform) {
+void copy_and_transform(const PointArrays& points, const project::Transformer& transform) {
   std::memmove(points.out_x, points.x, points.count * sizeof(double));
   std::memmove(points.out_y, points.y, points.count * sizeof(double));
   transform(points.out_x, points.out_y, points.count);
@@ -61,25 +55,17 @@ void blank_non_finite(double* x, double* y, std::size_t count) {
 
 }  // namespace
 
-TransformOptions TransformOptions::parse(const std::vector<std::string>& arguments) {
-  TransformOptions o;
-  const std::vector<Flag> flags = {
-      {"-s_srs", "", "", [&](Values& v) { o.source_crs = v.text(); }},
-      {"-t_srs", "", "", [&](Values& v) { o.target_crs = v.text(); }},
-      {"-device", "", "", [&](Values& v) { o.device = read_device(v); }},
-      {"-threads", "", "", [&](Values& v) { o.threads = read_thread_count(v); }},
-  };
-  parse_only_flags(flags, arguments);
-  if (o.source_crs.empty() || o.target_crs.empty()) throw UsageError("Give both -s_srs and -t_srs");
-  return o;
+Flags TransformOptions::flags() {
+  return joined({{{"-s_srs", "", "", into(source_crs)}, {"-t_srs", "", "", into(target_crs)}},
+                 picked(resources.flags(), {{"-device"}, {"-threads"}})});
 }
 
 ArrayTransformer::ArrayTransformer(const TransformOptions& options)
-    : device_(options.device),
-      threads_(thread_count(options.threads)),
+    : device_(options.resources.device),
+      threads_(options.resources.thread_count()),
       pair_(parse_crs(options.source_crs, "-s_srs"), parse_crs(options.target_crs, "-t_srs"),
             CrsPair::Threads::any) {
-  if (device_ == Device::gpu) explaining_gpu_failure([] { return cuda::start().get(); });
+  DeviceChoice{device_}.confirm();
 }
 
 Transformation ArrayTransformer::choose(std::size_t count,
@@ -95,11 +81,11 @@ Transformation ArrayTransformer::choose(std::size_t count,
 void ArrayTransformer::run_on_cores(const Transformation& way, const PointArrays& points,
                                     const Progress& progress) const {
   const std::size_t task_points = way.kind == Kind::proj ? kProjTaskPoints : kTaskPoints;
-  std::vector<burn::Transformer> transformers(threads_);
+  std::vector<project::Transformer> transformers(threads_);
   parallel_for(divide_up(points.count, task_points), threads_,
                [&](std::size_t task, unsigned thread) {
-                 if (thread == 0) progress(share_done(task * task_points, points));
-                 burn::Transformer& transform = transformers[thread];
+                 if (thread == 0) progress(fraction(task * task_points, points.count));
+                 project::Transformer& transform = transformers[thread];
                  if (!transform)
                    transform = way.kind == Kind::none ? blank_non_finite : way.make_transformer();
                  const PointArrays part = points.part(task * task_points, task_points);
@@ -113,26 +99,26 @@ void ArrayTransformer::send_to_gpu(const Transformation& way, const PointArrays&
   std::vector<std::unique_ptr<cuda::PointWorker>> workers(threads_);
   parallel_for(divide_up(points.count, kGpuTaskPoints), threads_,
                [&](std::size_t task, unsigned thread) {
-                 if (thread == 0) progress(share_done(task * kGpuTaskPoints, points));
+                 if (thread == 0) progress(fraction(task * kGpuTaskPoints, points.count));
                  if (!workers[thread]) workers[thread] = cuda::make_point_worker();
                  workers[thread]->transform_for_host(
                      way.pipeline, points.part(task * kGpuTaskPoints, kGpuTaskPoints));
                });
 }
 
-void ArrayTransformer::fetch_to_cores(const Transformation& way, const PointArrays& points,
-                                      const Progress& progress) const {
+void ArrayTransformer::fetch_to_cores(cuda::PointWorker& worker, const Transformation& way,
+                                      const PointArrays& points, const Progress& progress) const {
   std::vector<double> x(std::min(points.count, kFetchedPoints));
   std::vector<double> y(x.size());
   for (std::size_t first = 0; first < points.count; first += kFetchedPoints) {
     const PointArrays part = points.part(first, kFetchedPoints);
-    worker_->copy_to_host(x.data(), part.x, part.count);
-    worker_->copy_to_host(y.data(), part.y, part.count);
-    run_on_cores(
-        way, {part.count, x.data(), y.data(), x.data(), y.data()},
-        part_of(progress, share_done(first, points), share_done(first + part.count, points)));
-    worker_->copy_from_host(part.out_x, x.data(), part.count);
-    worker_->copy_from_host(part.out_y, y.data(), part.count);
+    worker.copy_to_host(x.data(), part.x, part.count);
+    worker.copy_to_host(y.data(), part.y, part.count);
+    run_on_cores(way, {part.count, x.data(), y.data(), x.data(), y.data()},
+                 part_of(progress, fraction(first, points.count),
+                         fraction(first + part.count, points.count)));
+    worker.copy_from_host(part.out_x, x.data(), part.count);
+    worker.copy_from_host(part.out_y, y.data(), part.count);
   }
 }
 
@@ -142,11 +128,9 @@ void ArrayTransformer::run_in_host_memory(const PointArrays& points, const Progr
   const Transformation way = choose(points.count, [&](std::size_t step) {
     return extent_in_host_memory(points, step, threads_);
   });
-  if (device_ == Device::gpu && way.kind == Kind::native) {
-    explaining_gpu_failure([&] { send_to_gpu(way, points, progress); });
-  } else {
-    run_on_cores(way, points, progress);
-  }
+  DeviceChoice(way.kind == Kind::native ? device_ : Device::cpu)
+      .run([&] { send_to_gpu(way, points, progress); },
+           [&] { run_on_cores(way, points, progress); }, nullptr);
   progress(1);
 }
 
@@ -154,24 +138,24 @@ void ArrayTransformer::run_in_gpu_memory(const PointArrays& points, void* stream
                                          const Progress& progress) {
   progress(0);
   const std::lock_guard lock(using_worker_);
-  try {
-    if (!worker_) worker_ = cuda::make_point_worker();
-    worker_->accept(points, stream);
+  const auto work = [&] {
+    // Only work that ends well hands the worker back.
+    auto worker = worker_ ? std::move(worker_) : cuda::make_point_worker();
+    worker->accept(points, stream);
     const Transformation way =
-        choose(points.count, [&](std::size_t step) { return worker_->extent(points, step); });
+        choose(points.count, [&](std::size_t step) { return worker->extent(points, step); });
     if (device_ == Device::cpu || way.kind == Kind::proj) {
-      fetch_to_cores(way, points, progress);
+      fetch_to_cores(*worker, way, points, progress);
     } else {
       for (std::size_t first = 0; first < points.count; first += kLaunchPoints) {
-        progress(share_done(first, points));
-        worker_->transform(way.pipeline, points.part(first, kLaunchPoints));
+        progress(fraction(first, points.count));
+        worker->transform(way.pipeline, points.part(first, kLaunchPoints));
       }
     }
-  } catch (const DeviceError& error) {
-    worker_.reset();
-    throw DeviceError("The GPU cannot be used: ", error.what(), ". Give arrays in host memory");
-  }
+    worker_ = std::move(worker);
+  };
+  explaining_gpu_failure(work, "Give arrays in host memory");
   progress(1);
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -6,17 +6,21 @@
 #include "core/common/progress.h"
 #include "cuda/project/point_worker.h"
 #include "lib/crs/transformation.h"
+#include "lib/options/groups.h"
 #include "lib/runtime/device.h"
 
-namespace spt::apps {
+namespace spt {
 
 struct TransformOptions {
   std::string source_crs;
   std::string target_crs;
-  Device device = Device::automatic;
-  unsigned threads = 0;  ///< Zero for all cores.
+  ResourceOptions resources;
 
-  static TransformOptions parse(const std::vector<std::string>& arguments);
+  // For parse_options().
+  Flags flags();
+  void finish() const {
+    refuse_if(source_crs.empty() || target_crs.empty(), "Give both -s_srs and -t_srs");
+  }
 };
 
 /// May be used by several threads at once. A point that cannot be transformed becomes NaN in both
@@ -37,8 +41,8 @@ class ArrayTransformer {
                     const Progress& progress) const;
   void send_to_gpu(const Transformation& way, const project::PointArrays& points,
                    const Progress& progress) const;
-  void fetch_to_cores(const Transformation& way, const project::PointArrays& points,
-                      const Progress& progress) const;
+  void fetch_to_cores(cuda::PointWorker& worker, const Transformation& way,
+                      const project::PointArrays& points, const Progress& progress) const;
 
   Device device_;
   unsigned threads_;
@@ -48,4 +52,4 @@ class ArrayTransformer {
   std::unique_ptr<cuda::PointWorker> worker_;  ///< For arrays on the GPU, once there were some.
 };
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -4,11 +4,9 @@
 #include <set>
 #include <unordered_map>
 
-#include "core/common/parallel.h"
-#include "core/source/placed_layer.h"
-#include "lib/options/command_line.h"
+#include "core/source/selection.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 // A number has one spelling, whether it is stored as an integer or as a real.
@@ -56,14 +54,9 @@ std::vector<std::string> all_values(const std::string& field,
     return 0;
   };
   for (const SourceLayer& layer : layers) {
-    const format::Reader& reader = *layer.unfiltered.reader;
-    parallel_for(layer.unfiltered->pages.size(), threads, [&](std::size_t page, unsigned) {
-      format::Column column;
-      for (const format::BlockEntry& block : reader.read_page(layer.unfiltered.index, page)) {
-        reader.read_column(block, reader.read_column_table(block), layer.band_field.value(),
-                           column);
-        for_distinct_values(column, note, [](std::size_t, std::uint16_t) {});
-      }
+    layer.unfiltered.for_each_block(threads, [&](format::LazyBlock& block, unsigned) {
+      for_distinct_values(block.column(layer.band_field.value()), note,
+                          [](std::size_t, std::uint16_t) {});
     });
   }
   if (values.empty())
@@ -77,7 +70,7 @@ BandClasses::BandClasses(const BandSplit& split, const std::vector<SourceLayer>&
                          unsigned threads)
     : names_(split.values) {
   const bool numeric = std::ranges::all_of(layers, [](const SourceLayer& layer) {
-    return format::is_number(layer.features->schema.fields[layer.band_field.value()].type);
+    return format::is_number(layer.field(layer.band_field.value()).type);
   });
   if (names_.size() > kMaxBands) fail_as_too_many(split.field);
   if (names_.empty()) {
@@ -97,13 +90,13 @@ BandClasses::BandClasses(const BandSplit& split, const std::vector<SourceLayer>&
 }
 
 void BandClasses::classify(const format::Column& column, std::vector<std::uint16_t>& bands) const {
-  bands.assign(column.size(), burn::FeatureStyles::kSkipped);
+  bands.assign(column.size(), source::kNoBand);
   const auto band_of = [&](const std::string& value) {
     const auto found = band_by_value_.find(value);
-    return found == band_by_value_.end() ? burn::FeatureStyles::kSkipped : found->second;
+    return found == band_by_value_.end() ? source::kNoBand : found->second;
   };
   for_distinct_values(column, band_of,
                       [&](std::size_t row, std::uint16_t band) { bands[row] = band; });
 }
 
-}  // namespace spt::apps
+}  // namespace spt

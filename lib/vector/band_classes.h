@@ -5,7 +5,12 @@
 
 #include "lib/vector/source.h"
 
-namespace spt::apps {
+namespace spt {
+
+struct BandSplit {
+  std::string field;
+  std::vector<std::string> values;  ///< Empty for all of them.
+};
 
 class BandClasses {
  public:
@@ -16,7 +21,7 @@ class BandClasses {
 
   const std::vector<std::string>& names() const { return names_; }
 
-  /// Sets each row's band, or FeatureStyles::kSkipped for a null or a value without one.
+  /// Sets each row's band, or source::kNoBand for a null or a value without one.
   void classify(const format::Column& column, std::vector<std::uint16_t>& bands) const;
 
  private:
@@ -24,4 +29,4 @@ class BandClasses {
   std::map<std::string, std::uint16_t> band_by_value_;
 };
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -1,7 +1,5 @@
-// Reads an OGR layer's geometries and a few of its fields into blocks.
+// The one way from an OGR layer to blocks, for every job.
 #pragma once
-
-#include <ogr_recordbatch.h>
 
 #include <functional>
 #include <optional>
@@ -9,39 +7,43 @@
 #include "core/format/features.h"
 #include "driver/gdal_versions.h"
 
-namespace spt::apps {
+namespace spt {
 
-class LayerScan {
- public:
-  using Emit = std::function<void(format::Features)>;
+struct IngestRequest {
+  enum class Purpose {
+    /// The features are to be stored. All of each is kept, and whatever cannot be is warned of.
+    copying,
+    /// They are only placed on a map, so M may be lost, and an Arrow stream serves where it is
+    /// faster.
+    drawing,
+  };
 
-  /// `fields` are indices into the layer's definition. Curves and surfaces are converted if
-  /// `keep_curves`.
-  LayerScan(OGRLayer& layer, std::vector<int> fields, bool keep_curves, Emit emit);
-
-  /// Reads to the end of the layer, through Arrow where that is faster.
-  void read_all();
-  /// Reads the features with first <= id < end of a layer whose ids are its positions.
-  void read_range(GIntBig first, GIntBig end);
-
-  std::uint64_t skipped_curves() const { return skipped_curves_; }
-
- private:
-  bool read_through_arrow();
-  void add_batch(const ArrowSchema& schema, const ArrowArray& batch,
-                 const std::vector<int>& children);
-  void read_features(std::optional<GIntBig> end);
-  void add_geometry(const OGRGeometry* geometry);
-  void end_feature();
-  void flush();
-
-  OGRLayer& layer_;
-  std::vector<int> fields_;
-  std::vector<format::Field> stored_fields_;
-  bool keep_curves_;
-  Emit emit_;
-  format::Features block_;
-  std::uint64_t skipped_curves_ = 0;
+  Purpose purpose;
+  std::string subject;        ///< The file and the layer, for messages.
+  std::vector<int> fields{};  ///< Of the layer's definition. Each becomes a column, in this order.
+  format::BlockLimits limits{};
+  bool keeps_curves =
+      true;  ///< As line segments, and surfaces as polygons. Otherwise they are null.
+  bool skips_failures = false;
+  std::string remedy{};                        ///< Ends the message of a read error.
+  std::function<void(OGRFeature&)> prepare{};  ///< When copying, may change each feature first.
 };
 
-}  // namespace spt::apps
+struct IngestReport {
+  std::uint64_t skipped_curves = 0;
+  std::uint64_t failures = 0;
+};
+
+/// The features with first <= id < end, of a layer whose ids are its positions.
+struct IdRange {
+  GIntBig first;
+  GIntBig end;
+};
+
+/// Reads a layer that prepare_layer() has set up, or a range of it, and emits blocks that are not
+/// empty. Throws IoError, before it emits the block, if GDAL reports a failure.
+IngestReport ingest(OGRLayer& layer, const IngestRequest& request,
+                    const std::function<void(format::Features)>& emit,
+                    std::optional<IdRange> range = std::nullopt);
+
+}  // namespace spt

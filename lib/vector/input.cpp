@@ -10,7 +10,7 @@
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/guard.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 std::string extension_of(const std::string& path) {
@@ -63,7 +63,7 @@ std::vector<std::string> data_sets_under(const std::string& folder) {
     } else if (kExtensions.contains(extension) && !name.ends_with('/')) {
       found.insert(cat(folder, '/', name));
     } else if (is_link_to_folder(cat(folder, '/', name))) {
-      driver::warn(folder, '/', name, " is a link to a folder, and is not followed. Name it too");
+      warn(folder, '/', name, " is a link to a folder, and is not followed. Name it too");
     }
   }
   return {found.begin(), found.end()};
@@ -112,37 +112,6 @@ bool is_zip(const std::string& path) {
   return extension_of(path) == "zip";
 }
 
-bool exists(const std::string& path) {
-  VSIStatBufL status;
-  return VSIStatExL(path.c_str(), &status, VSI_STAT_EXISTS_FLAG) == 0;
-}
-
-bool opens_as(const std::string& path, unsigned kind) {
-  const ErrorTrap quiet;
-  return GDALDatasetUniquePtr(GDALDataset::Open(path.c_str(), kind)) != nullptr;
-}
-
-void add_files_of(GDALDataset& dataset, std::vector<std::string>& files) {
-  const CPLStringList list(dataset.GetFileList());
-  files.insert(files.end(), list.List(), list.List() + list.size());
-}
-
-bool same_file(const std::string& a, const std::string& b) {
-  const auto outside_archive = [](const std::string& path) {
-    const std::size_t end = lower_case(path).find(".zip");
-    return path.starts_with("/vsizip/") && end != std::string::npos ? path.substr(8, end + 4 - 8)
-                                                                    : path;
-  };
-  std::error_code missing;
-  return a == b || std::filesystem::equivalent(outside_archive(a), outside_archive(b), missing);
-}
-
-CPLStringList to_string_list(const std::vector<std::string>& items) {
-  CPLStringList list;
-  for (const std::string& item : items) list.AddString(item.c_str());
-  return list;
-}
-
 std::vector<std::string> expand_folder(const std::string& path) {
   VSIStatBufL status;
   if (is_zip(path) || extension_of(path) == "gdb" || VSIStatL(path.c_str(), &status) != 0 ||
@@ -168,18 +137,17 @@ std::vector<std::string> expand_zip(const std::string& path) {
                     : ": no such file");
 }
 
-GDALDatasetUniquePtr open_vector(const std::string& path,
-                                 const std::vector<std::string>& open_options) {
-  if (auto triple = driver::open_past_other_copy(path, to_string_list(open_options).List()))
+GDALDatasetUniquePtr open_vector(const std::string& path, const OpenOptions& options) {
+  const CPLStringList settings = to_string_list(options.settings);
+  if (auto triple = driver::open_directly(path, settings.List(), options.mapping))
     return GDALDatasetUniquePtr(triple.release());
   const ErrorTrap trap;
-  GDALDatasetUniquePtr dataset(GDALDataset::Open(path.c_str(),
-                                                 GDAL_OF_VECTOR | GDAL_OF_VERBOSE_ERROR, nullptr,
-                                                 to_string_list(open_options).List()));
-  const std::string name = path.ends_with('/') ? path : format::file_name_of(path);
-  if (trap.failed() && trap.first_failure().find(name) != std::string::npos) {
+  GDALDatasetUniquePtr dataset(GDALDataset::Open(
+      path.c_str(), GDAL_OF_VECTOR | GDAL_OF_VERBOSE_ERROR, nullptr, settings.List()));
+  // GDAL's own message for a missing file is just the path and the cause.
+  if (!dataset && trap.failed() && !exists(path) && path.find(':') == std::string::npos &&
+      !path.starts_with("/vsi"))
     throw IoError(trap.first_failure());
-  }
   trap.check(path + ": cannot open it as vector data", dataset != nullptr);
   return dataset;
 }
@@ -215,4 +183,4 @@ void prepare_layer(GDALDataset& dataset, OGRLayer& layer, const std::string& whe
   layer.ResetReading();
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -1,14 +1,11 @@
 // Finds and opens vector sources: plain paths, folders and zip archives.
 #pragma once
 
-#include <gdal_priv.h>
-
-#include <string>
-#include <vector>
+#include "lib/options/groups.h"
 
 class OGRLayer;
 
-namespace spt::apps {
+namespace spt {
 
 bool is_zip(const std::string& path);
 
@@ -20,30 +17,11 @@ std::vector<std::string> expand_folder(const std::string& path);
 std::vector<std::string> expand_zip(const std::string& path);
 
 /// Throws an IoError that names the file and the cause.
-GDALDatasetUniquePtr open_vector(const std::string& path,
-                                 const std::vector<std::string>& open_options);
-
-/// For a message. `kind` is GDAL_OF_RASTER or GDAL_OF_VECTOR.
-bool opens_as(const std::string& path, unsigned kind);
-
-/// A pointer that leaves the data set open.
-inline std::shared_ptr<GDALDataset> borrowed(GDALDataset& dataset) {
-  return {&dataset, [](GDALDataset*) {}};
-}
+GDALDatasetUniquePtr open_vector(const std::string& path, const OpenOptions& options);
 
 /// Sets a layer up to be read alone from its start, with an optional condition. Fields that are
 /// neither in `wanted` nor in the condition are not read.
 void prepare_layer(GDALDataset& dataset, OGRLayer& layer, const std::string& where,
                    const std::vector<int>& wanted);
 
-/// Appends the files that make up a data set.
-void add_files_of(GDALDataset& dataset, std::vector<std::string>& files);
-
-/// Whether two paths lead to the same existing file.
-bool same_file(const std::string& a, const std::string& b);
-
-bool exists(const std::string& path);
-
-CPLStringList to_string_list(const std::vector<std::string>& items);
-
-}  // namespace spt::apps
+}  // namespace spt

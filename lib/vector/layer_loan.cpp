@@ -3,9 +3,9 @@
 #include <ogrsf_frmts.h>
 
 #include "core/common/text.h"
-#include "lib/vector/input.h"
+#include "lib/gdal/datasets.h"
 
-namespace spt::apps {
+namespace spt {
 
 LayerLoan::LayerLoan(OGRLayer& layer)
     : layer_(layer),
@@ -37,4 +37,4 @@ std::string LayerLoan::narrowed(const std::string& where) const {
   return cat('(', filter_, ") AND (", where, ')');
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -8,7 +8,7 @@
 class OGRGeometry;
 class OGRLayer;
 
-namespace spt::apps {
+namespace spt {
 
 class LayerLoan {
  public:
@@ -31,4 +31,4 @@ class LayerLoan {
   std::vector<std::string> ignored_;
 };
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -7,52 +7,56 @@
 #include "lib/gdal/guard.h"
 #include "lib/gdal/thread_relay.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
-using burn::FeatureStyles;
+using source::kNoBand;
+using source::Selection;
 
-struct Shared {
-  const BurnOptions& options;
+// What the threads' selectors for one layer share.
+struct SelectorSettings {
   const SourceLayer& layer;
   ValueForm form;
   const BandClasses* classes;
   std::mutex layer_mutex{};
   std::atomic<bool> warned_of_text = false;
   std::atomic<bool> warned_of_range = false;
-  ThreadRelay relay{};  ///< Delivers when the burn lets go of its jobs.
+  ThreadRelay relay{};
 };
 
-class BlockStyler {
+class BlockSelector {
  public:
-  explicit BlockStyler(std::shared_ptr<Shared> shared) : shared_(std::move(shared)) {
-    if (shared_->layer.filtered_by_where == nullptr) return;
+  explicit BlockSelector(std::shared_ptr<SelectorSettings> shared) : shared_(std::move(shared)) {
+    if (shared_->layer.pending_where.empty()) return;
     const std::lock_guard lock(shared_->layer_mutex);
-    filter_.emplace(*shared_->layer.filtered_by_where, shared_->options.where);
+    filter_.emplace(*shared_->layer.definition, shared_->layer.pending_where);
   }
 
-  void style(const format::BlockEntry& entry, FeatureStyles& out) {
+  void select(const format::BlockEntry& entry, Selection& out) {
     const SourceLayer& layer = shared_->layer;
-    driver::LazyBlock block(layer.features.reader, entry);
+    format::LazyBlock block = layer.features.open(entry);
     out.bands.clear();
     out.values.clear();
     if (filter_) {
       filter_->evaluate(block, passes_);
-      if (std::ranges::count(passes_, 1) == 0)
-        return out.bands.assign(passes_.size(), FeatureStyles::kSkipped);
+      if (std::ranges::count(passes_, 1) == 0) return out.bands.assign(passes_.size(), kNoBand);
     }
     if (shared_->classes != nullptr)
       shared_->classes->classify(block.column(layer.band_field.value()), out.bands);
     if (filter_) {
       out.bands.resize(passes_.size());
       for (std::size_t row = 0; row < passes_.size(); ++row)
-        out.bands[row] = passes_[row] != 0 ? out.bands[row] : FeatureStyles::kSkipped;
+        out.bands[row] = passes_[row] != 0 ? out.bands[row] : kNoBand;
     }
     if (shared_->form.kind != ValueForm::Kind::unused)
       convert(block.column(layer.value_field.value()), out);
   }
 
  private:
+  const std::string& field_name() const {
+    return shared_->layer.field(*shared_->layer.value_field).name;
+  }
+
   std::vector<double> numbers_in_text(const format::Column& column) const {
     std::vector<double> numbers(column.entry_count());
     std::vector<bool> done(numbers.size());
@@ -66,30 +70,28 @@ class BlockStyler {
       numbers[i] = is_skipped ? kNaN : CPLAtof(text.c_str());
       if (is_number || shared_->warned_of_text.exchange(true)) continue;
       const ThreadRelay::Scope relayed(shared_->relay);
-      driver::warn("Layer ", shared_->layer.name, ": field ", shared_->options.attribute,
-                   " has text that is not a number, such as '", text, "', which ",
-                   is_skipped ? "is left out"
-                              : cat("burns ", numbers[i], ". For one band a value, use -by"));
+      warn("Layer ", shared_->layer.name, ": field ", field_name(),
+           " has text that is not a number, such as '", text, "', which ",
+           is_skipped ? "is left out"
+                      : cat("burns ", numbers[i], ". For one band a value, use -by"));
     }
     return numbers;
   }
 
   void warn_unless_it_fits(const Range& burned) const {
-    const burn::CellType cell = shared_->form.cell;
-    if (cell.kind == burn::CellKind::real) return;
-    const auto stored = [&](double value) {
-      return burn::cell_to_double(burn::to_cell(value, cell), cell);
-    };
+    const CellType cell = shared_->form.cell;
+    if (cell.kind == CellKind::real) return;
+    const auto stored = [&](double value) { return cell_to_double(to_cell(value, cell), cell); };
     const Range held = Range{stored(-kInfinity), stored(kInfinity)}.padded(0.5);
     if (held.holds(burned) || shared_->warned_of_range.exchange(true)) return;
     const double value = burned.max > held.max ? burned.max : burned.min;
     const ThreadRelay::Scope relayed(shared_->relay);
-    driver::warn("Layer ", shared_->layer.name, ": field ", shared_->options.attribute,
-                 " has values that the raster's type cannot hold, such as ", value,
-                 ", which burns ", stored(value), ". Choose a wider type with -ot");
+    warn("Layer ", shared_->layer.name, ": field ", field_name(),
+         " has values that the raster's type cannot hold, such as ", value, ", which burns ",
+         stored(value), ". Choose a wider type with -ot");
   }
 
-  void convert(const format::Column& column, FeatureStyles& out) const {
+  void convert(const format::Column& column, Selection& out) const {
     const ValueForm form = shared_->form;
     const std::vector<double> numbers = numbers_in_text(column);
     const bool is_integer = format::is_integer(column.type);
@@ -103,38 +105,37 @@ class BlockStyler {
       if (is_set && !format::is_number(column.type))
         number = numbers[static_cast<std::size_t>(word)];
       if ((form.skips_null && !is_set) || (form.skips_nan && std::isnan(number)))
-        out.bands[row] = FeatureStyles::kSkipped;
-      if (out.bands.empty() || out.bands[row] != FeatureStyles::kSkipped) burned.add(number);
+        out.bands[row] = kNoBand;
+      if (!out.skips(row)) burned.add(number);
       if (form.kind != ValueForm::Kind::cell) {
         out.values[row] = form.kind == ValueForm::Kind::integer_addend
                               ? static_cast<std::uint64_t>(word)
                               : std::bit_cast<std::uint64_t>(number);
-      } else if (is_integer && form.cell.kind != burn::CellKind::real) {
-        out.values[row] = burn::integer_to_cell(word, form.cell);
+      } else if (is_integer && form.cell.kind != CellKind::real) {
+        out.values[row] = integer_to_cell(word, form.cell);
       } else {
-        out.values[row] = burn::to_cell(number, form.cell);
+        out.values[row] = to_cell(number, form.cell);
       }
     }
     if (form.kind == ValueForm::Kind::cell) warn_unless_it_fits(burned);
   }
 
-  std::shared_ptr<Shared> shared_;
+  std::shared_ptr<SelectorSettings> shared_;
   std::optional<driver::AttributeFilter> filter_;
   std::vector<std::uint8_t> passes_;
 };
 
 }  // namespace
 
-std::function<burn::Styler()> styler_factory(const BurnOptions& options, const SourceLayer& layer,
-                                             const ValueForm& form, const BandClasses* classes) {
-  if (layer.filtered_by_where == nullptr && classes == nullptr &&
-      form.kind == ValueForm::Kind::unused)
+std::function<source::Selector()> selector_factory(const SourceLayer& layer, const ValueForm& form,
+                                                   const BandClasses* classes) {
+  if (layer.pending_where.empty() && classes == nullptr && form.kind == ValueForm::Kind::unused)
     return nullptr;
-  const std::shared_ptr<Shared> shared(new Shared{options, layer, form, classes});
-  return [shared]() -> burn::Styler {
-    return [styler = std::make_shared<BlockStyler>(shared)](
-               const format::BlockEntry& entry, FeatureStyles& out) { styler->style(entry, out); };
+  const std::shared_ptr<SelectorSettings> shared(new SelectorSettings{layer, form, classes});
+  return [shared]() -> source::Selector {
+    return [selector = std::make_shared<BlockSelector>(shared)](
+               const format::BlockEntry& entry, Selection& out) { selector->select(entry, out); };
   };
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -1,68 +1,64 @@
-// The layers to burn, each as a layer of a triple: the source's own, or a spooled copy.
+// Opens a job's vector source, chooses its layers, and gives each as a BlockSource.
 #pragma once
 
-#include <gdal_priv.h>
-
 #include <map>
-#include <optional>
 
 #include "core/common/progress.h"
-#include "core/format/reader.h"
-#include "lib/burn/options.h"
+#include "core/source/block_source.h"
 #include "lib/crs/crs.h"
+#include "lib/options/groups.h"
 #include "lib/vector/layer_loan.h"
 
-class OGRLayer;
-
-namespace spt::apps {
-
-struct StoredLayer {
-  std::shared_ptr<const format::Reader> reader;
-  std::size_t index = 0;
-
-  const format::Layer& operator*() const { return reader->root().layers[index]; }
-  const format::Layer* operator->() const { return &**this; }
-};
+namespace spt {
 
 struct SourceLayer {
   std::string name;
   Crs crs;  ///< With -s_srs applied.
-  StoredLayer features;
+  source::BlockSource features;
   /// The same layer before -where. Automatic grids and the bands of -by come from this, so that
   /// they are the same for every condition and every source format.
-  StoredLayer unfiltered;
+  source::BlockSource unfiltered;
   /// What the layer says its extent is, which gdal_rasterize builds its grid on.
   std::optional<Box> declared_extent;
-  /// If set, -where has yet to be applied to `features`, and this is the layer to compile it for.
-  OGRLayer* filtered_by_where = nullptr;
-  std::optional<std::size_t> value_field;  ///< In both stored layers.
+  /// A condition that has yet to be applied to `features`, and the layer to compile it for.
+  std::string pending_where;
+  OGRLayer* definition = nullptr;
+  /// The columns of -a and -by, in both `features` and `unfiltered`.
+  std::optional<std::size_t> value_field;
   std::optional<std::size_t> band_field;
+
+  /// The exact bounds of all its points, before -where.
+  const Box& box() const { return unfiltered.layer().extent.box; }
+  const format::Field& field(std::size_t column) const {
+    return features.layer().schema.fields[column];
+  }
 };
 
-constexpr unsigned bit_of(format::PartKind kind) {
-  return 1U << static_cast<unsigned>(kind);
-}
-/// The bit of each kind that the layers have, before -where.
+/// The format::bit_of() each kind of part that the layers have, before -where.
 unsigned kinds_of_parts(const std::vector<SourceLayer>& layers);
 
-struct SourceNeeds {
-  bool compatible = false;
-  bool automatic_extent = false;
-  unsigned threads = 1;
+/// What a job will ask of the layers. A source that is not a triple is read only as far as that.
+struct LayerNeeds {
+  std::string value_field{};
+  std::string band_field{};
+  bool curves = true;
+  bool declared_extent = false;
+  bool unfiltered = false;
+  Resources resources{};
+  std::string output{};  ///< Temporary files go beside it.
 };
 
-class Source {
+class VectorSource {
  public:
   /// Only opens it.
-  explicit Source(const BurnOptions& options);
+  explicit VectorSource(SourceOptions options);
 
   /// Every file that the source consists of.
   std::vector<std::string> files() const;
   bool is_triple() const;
-  double opening_seconds() const { return opening_seconds_; }
 
   /// The layers last as long as this object.
-  std::vector<SourceLayer> read_layers(const SourceNeeds& needs, const Progress& progress);
+  std::vector<SourceLayer> read_layers(const LayerNeeds& needs, const Progress& progress);
 
  private:
   struct Opened {
@@ -74,16 +70,16 @@ class Source {
     OGRLayer* layer;
   };
 
-  void borrow(GDALDataset& dataset);
+  void borrow();
+  Chosen run_query();
   std::vector<Chosen> choose_layers();
-  SourceLayer read_layer(const Chosen& chosen, const SourceNeeds& needs,
+  SourceLayer read_layer(const Chosen& chosen, const LayerNeeds& needs, source::Spool& spool,
                          const Progress& progress) const;
 
-  const BurnOptions& options_;
+  SourceOptions options_;
   std::vector<Opened> datasets_;
   std::map<const OGRLayer*, LayerLoan> loans_;
   std::shared_ptr<OGRLayer> query_result_;
-  double opening_seconds_ = 0;
 };
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -3,150 +3,91 @@
 #include "core/common/in_order.h"
 #include "driver/schema_conversion.h"
 #include "driver/vsi_storage.h"
-#include "lib/gdal/error_trap.h"
 #include "lib/gdal/guard.h"
+#include "lib/gdal/pool.h"
 #include "lib/gdal/thread_relay.h"
-#include "lib/vector/ingest.h"
 #include "lib/vector/input.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
-using Pipe = InOrder<format::EncodedBlock>;
-
-constexpr GIntBig kFeaturesForAThread = 20000;
-constexpr GIntBig kRangeFeatures = 8192;
-constexpr std::size_t kQueuedBytes = std::size_t{16} << 20;
+constexpr GIntBig kFeaturesForAThread = 20000;  ///< Fewer do not repay opening the file again.
+constexpr GIntBig kRangeFeatures = 8192;        ///< A thread reads this many at a time.
+constexpr std::size_t kQueuedBytes = 16 << 20;  ///< Blocks that may wait for their turn.
 // Raw points cost no time to write; beyond this many, disk space matters more.
 constexpr std::uint64_t kMaxRawPoints = 32 << 20;
 
 // A shapefile's ids are its positions, so threads that each open it can read a range apiece.
 unsigned threads_for(GDALDataset& dataset, const SpoolRequest& request, GIntBig features) {
-  if (!request.can_reopen || !request.where.empty() || driver::is_virtual_path(request.path) ||
-      !EQUAL(dataset.GetDriverName(), "ESRI Shapefile")) {
-    return 1;
-  }
-  return static_cast<unsigned>(
-      std::clamp<GIntBig>(features / kFeaturesForAThread, 1, request.threads));
+  const bool by_ranges = !request.path.empty() && !driver::is_virtual_path(request.path) &&
+                         EQUAL(dataset.GetDriverName(), "ESRI Shapefile");
+  return by_ranges ? std::clamp<GIntBig>(features / kFeaturesForAThread, 1, request.threads) : 1;
 }
 
-// Handles to the same layer, each used by one thread at a time.
-class LayerHandles {
- public:
-  LayerHandles(OGRLayer& layer, const SpoolRequest& request, const BurnOptions& options)
-      : name_(layer.GetName()), request_(request), options_(options), idle_{&layer} {}
-
-  std::shared_ptr<OGRLayer> borrow() {
-    return {take(), [this](OGRLayer* layer) {
-              const std::lock_guard lock(mutex_);
-              idle_.push_back(layer);
-            }};
-  }
-
- private:
-  OGRLayer* take() {
-    std::unique_lock lock(mutex_);
-    if (idle_.empty()) {
-      lock.unlock();
-      GDALDatasetUniquePtr dataset = open_vector(request_.path, options_.open_options);
-      OGRLayer* layer = dataset->GetLayerByName(name_.c_str());
-      if (layer == nullptr)
-        throw IoError(request_.path, ": layer ", name_, " disappeared while it was being read");
-      prepare_layer(*dataset, *layer, request_.where, request_.fields);
-      lock.lock();
-      opened_.push_back(std::move(dataset));
-      return layer;
-    }
-    OGRLayer* layer = idle_.back();
-    idle_.pop_back();
-    return layer;
-  }
-
-  std::string name_;
-  const SpoolRequest& request_;
-  const BurnOptions& options_;
-  std::mutex mutex_;
-  std::vector<OGRLayer*> idle_;
-  std::vector<GDALDatasetUniquePtr> opened_;
-};
+std::shared_ptr<OGRLayer> open_again(const std::string& name, const SpoolRequest& request) {
+  const std::shared_ptr<GDALDataset> dataset = open_vector(request.path, request.open_options);
+  OGRLayer* layer = dataset->GetLayerByName(name.c_str());
+  if (layer == nullptr)
+    throw IoError(request.path, ": layer ", name, " disappeared while it was being read");
+  prepare_layer(*dataset, *layer, request.where, request.ingest.fields);
+  return {dataset, layer};
+}
 
 }  // namespace
 
-std::unique_ptr<format::Writer> make_scratch_writer(const BurnOptions& options,
-                                                    format::Schema schema) {
-  auto writer = std::make_unique<format::Writer>(driver::scratch_storage_near(options.output),
-                                                 "spool.spt", format::WriteMode::replace);
-  writer->add_layer(std::move(schema));
-  return writer;
-}
-
-std::shared_ptr<const format::Reader> spool(GDALDataset& dataset, OGRLayer& layer,
-                                            const SpoolRequest& request, const BurnOptions& options,
-                                            const Progress& progress) {
-  prepare_layer(dataset, layer, request.where, request.fields);
+source::BlockSource spool_layer(GDALDataset& dataset, OGRLayer& layer, const SpoolRequest& request,
+                                source::Spool& spool, IngestReport& report,
+                                const Progress& progress) {
+  prepare_layer(dataset, layer, request.where, request.ingest.fields);
   format::Schema schema;
   schema.name = layer.GetName();
-  for (const int field : request.fields)
+  for (const int field : request.ingest.fields)
     schema.fields.push_back(driver::to_field(*layer.GetLayerDefn()->GetFieldDefn(field)));
-  const std::string subject = cat(options.source, ", layer ", schema.name);
-  const auto writer = make_scratch_writer(options, schema);
+  spool.begin_layer(schema);
 
-  const GIntBig features = layer.TestCapability(OLCFastFeatureCount) != 0 && request.where.empty()
-                               ? layer.GetFeatureCount(FALSE)
-                               : -1;
+  const bool is_counted = layer.TestCapability(OLCFastFeatureCount) != 0 && request.where.empty();
+  const GIntBig features = is_counted ? layer.GetFeatureCount(FALSE) : -1;
   const unsigned threads = threads_for(dataset, request, features);
-  LayerHandles handles(layer, request, options);
+  const Pool<OGRLayer> handles([&] { return open_again(schema.name, request); },
+                               {{&layer, [](OGRLayer*) {}}});
+  std::vector<IngestReport> reports(threads == 1 ? 1 : divide_up(features, kRangeFeatures));
   std::atomic<std::uint64_t> points = 0;
-  std::atomic<std::uint64_t> curves = 0;
-  std::atomic<std::uint64_t> failures = 0;
   ThreadRelay relay;
-  const auto read = [&](std::size_t range, const Pipe::Emit& emit) {
+  const auto read = [&](std::size_t task, const InOrder<format::EncodedBlock>::Emit& emit) {
     const ThreadRelay::Scope relayed(relay);
-    const std::shared_ptr<OGRLayer> handle = handles.borrow();
-    const ErrorTrap trap;
-    const auto check = [&] {
-      if (!trap.failed() || options.skip_failures) return;
-      throw IoError(subject, ": cannot read it all: ", trap.first_failure(),
-                    ". Repair it, or burn the rest with -skipfailures");
+    const auto encode = [&](const format::Features& block) {
+      const bool raw = (points += block.geometries.points.size()) <= kMaxRawPoints;
+      emit_encoded(block, raw ? format::Encoding::raw : format::Encoding::packed, emit);
     };
-    LayerScan scan(
-        *handle, request.fields, request.keep_curves, [&](const format::Features& block) {
-          check();
-          const bool raw = (points += block.geometries.points.size()) <= kMaxRawPoints;
-          format::EncodedBlock encoded =
-              format::encode_block(block, raw ? format::Encoding::raw : format::Encoding::packed);
-          const std::size_t bytes = encoded.stored_size();
-          emit(std::move(encoded), bytes);
-        });
-    const auto first = static_cast<GIntBig>(range) * kRangeFeatures;
-    threads == 1 ? scan.read_all() : scan.read_range(first, first + kRangeFeatures);
-    check();
-    curves += scan.skipped_curves();
-    failures += trap.failures();
+    const auto first = static_cast<GIntBig>(task) * kRangeFeatures;
+    const IdRange range = {first, first + kRangeFeatures};
+    reports[task] = ingest(*handles.borrow(), request.ingest, encode,
+                           threads == 1 ? std::nullopt : std::optional(range));
   };
-  Pipe::run(
-      threads == 1 ? 1 : static_cast<std::size_t>(divide_up(features, kRangeFeatures)), threads,
-      kQueuedBytes, read,
-      [&](std::size_t, format::EncodedBlock block) { writer->add_block(0, std::move(block)); },
-      [&](std::size_t) {
+  std::uint64_t done = 0;
+  const auto write = [&](std::size_t, format::EncodedBlock block) {
+    done += block.entry.feature_count;
+    spool.add(std::move(block));
+  };
+  InOrder<format::EncodedBlock>::run(
+      reports.size(), threads, kQueuedBytes, read, write, [&](std::size_t) {
         relay.deliver();
-        progress(features > 0 ? std::min(1.0, static_cast<double>(writer->feature_count(0)) /
-                                                  static_cast<double>(features))
-                              : 0);
+        progress(features > 0 ? std::min(1.0, fraction(done, features)) : 0);
       });
-
   relay.deliver();
-  if (failures > 0)
-    driver::warn(subject, ": skipped what ", counted(failures.load(), "read error"),
-                 " made unreadable");
-  if (curves > 0) {
-    if (request.on_skipped_curves) request.on_skipped_curves();
-    driver::warn(subject, ": skipped ", counted(curves.load(), "curved feature"),
-                 curves == 1 ? " or surface" : " or surfaces",
-                 ", as gdal_rasterize does. Add -merge last to have them drawn");
+
+  report = {};
+  for (const IngestReport& part : reports)
+    report = {report.skipped_curves + part.skipped_curves, report.failures + part.failures};
+  const std::string& subject = request.ingest.subject;
+  if (report.failures > 0)
+    warn(subject, ": skipped what ", counted(report.failures, "read error"), " made unreadable");
+  if (report.skipped_curves > 0) {
+    warn(subject, ": skipped ", counted(report.skipped_curves, "curved feature"),
+         report.skipped_curves == 1 ? " or surface" : " or surfaces",
+         ", as gdal_rasterize does. Add -merge last to have them drawn");
   }
-  writer->commit();
-  return writer->reader(format::Verify::blocks);
+  return spool.end_layer();
 }
 
-}  // namespace spt::apps
+}  // namespace spt

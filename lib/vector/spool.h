@@ -1,34 +1,27 @@
-// Streams a layer of any format, once, into a temporary triple. From there every source takes the
-// same path: its extent is known, a tile reads only its own blocks, and memory stays flat.
+// Streams a layer of any format, once, into a spool. From there every source takes the same path:
+// its extent is known, a tile reads only its own blocks, and memory stays flat.
 #pragma once
 
-#include <gdal_priv.h>
-
 #include "core/common/progress.h"
-#include "core/format/writer.h"
-#include "lib/burn/options.h"
+#include "core/source/block_source.h"
+#include "lib/options/groups.h"
+#include "lib/vector/ingest.h"
 
-class OGRLayer;
-
-namespace spt::apps {
+namespace spt {
 
 struct SpoolRequest {
-  std::string path;  ///< Of the data set, as it was opened.
+  IngestRequest ingest;
   std::string where;
-  std::vector<int> fields;
-  bool keep_curves = true;
-  bool can_reopen = true;  ///< Whether opening `path` again gives the same layer.
-  unsigned threads = 1;
-  std::function<void()> on_skipped_curves{};  ///< Called at the end, if there were any.
+  /// Opening this path gives the same layer again, for another thread. Empty if none does.
+  std::string path;
+  const OpenOptions& open_options;
+  unsigned threads;
 };
 
-/// The triple's only layer has the requested fields, in that order.
-std::shared_ptr<const format::Reader> spool(GDALDataset& dataset, OGRLayer& layer,
-                                            const SpoolRequest& request, const BurnOptions& options,
-                                            const Progress& progress);
+/// The result has the requested fields, in that order. Warns of what is left out, which `report`
+/// counts.
+source::BlockSource spool_layer(GDALDataset& dataset, OGRLayer& layer, const SpoolRequest& request,
+                                source::Spool& spool, IngestReport& report,
+                                const Progress& progress);
 
-/// A writer whose one layer is `schema`, and whose files have no names.
-std::unique_ptr<format::Writer> make_scratch_writer(const BurnOptions& options,
-                                                    format::Schema schema);
-
-}  // namespace spt::apps
+}  // namespace spt

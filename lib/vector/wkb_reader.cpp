@@ -1,6 +1,6 @@
 #include "lib/vector/wkb_reader.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 using format::PartKind;
@@ -82,4 +82,4 @@ bool add_simple_wkb(format::ByteView wkb, format::Geometries& out) {
   return false;
 }
 
-}  // namespace spt::apps
+}  // namespace spt

@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 TEST(OwnThread, ThreadStateOutlivesTheObject) {
@@ -50,4 +50,4 @@ TEST(OwnThread, CarriesOptionsThereAndFailuresBack) {
 }
 
 }  // namespace
-}  // namespace spt::apps
+}  // namespace spt

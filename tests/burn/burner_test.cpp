@@ -52,21 +52,20 @@ class Pipeline : public testing::TestWithParam<Merge> {
  protected:
   // Written by several threads, so that ThreadSanitizer sees that pipeline too.
   Pipeline() {
-    format::Writer writer(format::scratch_storage(testing::TempDir()), "t.spt",
-                          format::WriteMode::replace);
-    writer.add_layer({});
+    // The spool's memory runs out part-way.
+    source::Spool spool(format::scratch_storage(testing::TempDir(), 20000));
+    spool.begin_layer({});
     InOrder<format::EncodedBlock>::run(
         200, 4, 5000,
         [](std::size_t seed, const auto& emit) {
           emit(format::encode_block(random_block(seed), format::Encoding::packed), 1000);
         },
-        [&](std::size_t, format::EncodedBlock block) { writer.add_block(0, std::move(block)); },
+        [&](std::size_t, format::EncodedBlock block) { spool.add(std::move(block)); },
         [](std::size_t) {});
-    writer.commit();
-    job_.reader = writer.reader(format::Verify::blocks);
-    job_.drawing.grid = {kWindow.right, kWindow.bottom, {}};
-    job_.make_styler = [] {
-      return [](const format::BlockEntry& block, FeatureStyles& out) {
+    layer_.blocks = spool.end_layer();
+    drawing_.grid = {kWindow.right, kWindow.bottom, {}};
+    layer_.make_selector = [] {
+      return [](const format::BlockEntry& block, source::Selection& out) {
         out.values.clear();
         for (std::uint32_t i = 0; i < block.feature_count; ++i)
           out.values.push_back(bits_as<std::uint64_t>(std::sin(block.first_feature + i)));
@@ -90,21 +89,22 @@ class Pipeline : public testing::TestWithParam<Merge> {
   }
 
   std::vector<std::uint64_t> cells(unsigned threads, GpuOffer offer = {}) {
-    const std::span jobs(&job_, 1);
-    const BlockIndex index(jobs, kWindow, threads);
+    const std::span layers(&layer_, 1);
+    source::BlockIndex index(layers, {}, drawing_.reach, threads);
+    index.focus(kWindow);
     const PixelLayout layout = GetParam() == Merge::sum
-                                   ? summing_layout(survey_values(jobs, index, false, threads),
+                                   ? summing_layout(survey_values(layers, index, false, threads),
                                                     false, false, index.rank_limit())
                                    : choosing_layout(GetParam(), {}, index.rank_limit());
     const CanvasMemory memory(layout, 1, kWindow.area());
     Tuning tuning;
     tuning.section_bytes = 1;
-    Burner burner(jobs, index, threads, tuning, std::move(offer));
+    Burner burner(layers, index, drawing_, threads, tuning, std::move(offer));
     const Drawn drawn = burner.draw(memory.canvas(kWindow), [](double) {});
     kept_apart = !drawn.on_canvas;
     std::vector<std::uint8_t> room;
     const Canvas canvas =
-        kept_apart ? unpack(memory.canvas(kWindow), drawn.flags_apart, kWindow, room).value()
+        kept_apart ? unpack(memory.canvas(kWindow), drawn.packed_flags, kWindow, room).value()
                    : memory.canvas(kWindow);
     BandRecipe recipe;
     if (GetParam() == Merge::cover) recipe.constant = 1;
@@ -129,7 +129,8 @@ class Pipeline : public testing::TestWithParam<Merge> {
   bool kept_apart = false;
 
  private:
-  LayerJob job_;
+  source::PlacedLayer layer_;
+  Drawing drawing_;
 };
 
 TEST_P(Pipeline, TwoDevicesAndManyThreadsGiveTheSameCells) {

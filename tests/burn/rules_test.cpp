@@ -12,6 +12,7 @@
 namespace spt::burn {
 namespace {
 
+using project::transformed_box;
 using Pixels = std::map<std::pair<int, int>, double>;
 
 constexpr Grid kGrid = {50, 40, {}};

@@ -89,11 +89,11 @@ TEST(Window, HasTheMomentsOfItsLastSamplesHoweverTheyCame) {
   });
 }
 
-TEST(Crew, DoesEachTaskOnceHoweverOftenItIsCalled) {
-  Crew crew(3);
+TEST(ThreadPool, DoesEachTaskOnceHoweverOftenItIsCalled) {
+  ThreadPool pool(3);
   std::vector<int> calls(10);
   for (int round = 0; round < 3000; ++round) {
-    crew.run(round % 10 + 1, [&](int task) { ++calls[task]; });
+    pool.run(round % 10 + 1, [&](int task) { ++calls[task]; });
     if (round % 500 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
   for (int task = 0; task < 10; ++task) EXPECT_EQ(calls[task], 300 * (10 - task));

@@ -13,7 +13,7 @@ using enum Discretisation;
 using enum Iteration;
 
 Temperatures solved(const Conduction& problem) {
-  return solve_conduction(*make_cpu_machine(1), problem);
+  return solve_conduction_on_cpu(problem, 1);
 }
 
 TEST(Conduction, TakesTheIterationsOfTable1) {

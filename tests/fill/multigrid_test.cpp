@@ -1,5 +1,6 @@
 // What conjugate gradients and the GPU rely on.
 #include "core/fill/multigrid.h"
+#include "core/fill/cpu_machine.h"
 
 #include <gtest/gtest.h>
 
@@ -13,16 +14,12 @@ namespace {
 
 // Runs each step's places from last to first. A step in which one depends on another, as in a wrong
 // colouring, then gives other bits.
-class BackwardMachine final : public Machine {
+template <typename Steps>
+class BackwardMachine final : public CpuMachine<Steps> {
  public:
-  std::shared_ptr<void> allocate(std::size_t bytes) override { return cpu_->allocate(bytes); }
-  void upload(void* to, const void* from, std::size_t bytes) override {
-    cpu_->upload(to, from, bytes);
-  }
-  void download(void* to, const void* from, std::size_t bytes) override {
-    cpu_->download(to, from, bytes);
-  }
-  void run(const Step& step) override {
+  BackwardMachine() : CpuMachine<Steps>(1) {}
+
+  void run(const Steps& step) override {
     std::visit(
         [](const auto& kind) {
           const Extent extent = kind.extent();
@@ -31,9 +28,6 @@ class BackwardMachine final : public Machine {
         },
         step);
   }
-
- private:
-  std::unique_ptr<Machine> cpu_ = make_cpu_machine(1);
 };
 
 // Level rings around the middle, the same at every size.
@@ -65,12 +59,17 @@ struct Rings {
 };
 
 TEST(Multigrid, TheOrderWithinAStepChangesNoBit) {
-  BackwardMachine backward;
+  BackwardMachine<Step> backward;
   const auto forward = make_cpu_machine(1);
   for (const double aspect : {1.0, 0.2, 3.0}) {
     Rings rings(61, 58, aspect);
     EXPECT_EQ(rings.solved_on(backward), rings.solved_on(*forward));
   }
+}
+
+TEST(Conduction, TheOrderWithinAStepChangesNoBit) {
+  BackwardMachine<ConductionStep> backward;
+  const auto forward = std::make_unique<CpuMachine<ConductionStep>>(1);
   for (const int dimensions : {2, 3}) {
     for (const Discretisation scheme : {Discretisation::differences, Discretisation::elements}) {
       EXPECT_EQ(solve_conduction(backward, {dimensions, 9, scheme}).nodes,

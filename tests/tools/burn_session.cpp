@@ -12,7 +12,7 @@
 #include "lib/burn/burn.h"
 #include "lib/gdal/guard.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 int burn_line(const std::string& line) {
@@ -24,7 +24,7 @@ int burn_line(const std::string& line) {
   if (count < 1) return 1;
   const CPLStringList owner(words);
   burn_vectors(
-      BurnOptions::parse({words + 1, words + count}), [](double) {},
+      parse_command_line<BurnOptions>({words + 1, words + count}), [](double) {},
       [](const std::string& notice) { std::cout << notice << '\n'; });
   return 0;
 }
@@ -34,16 +34,16 @@ void run(const std::vector<std::string>& /*arguments*/) {
   CPLSetErrorHandler(
       [](CPLErr, CPLErrorNum, const char* message) { std::cout << message << '\n'; });
   for (std::string line; std::getline(std::cin, line);) {
-    const int status = driver::guarded(1, [&] { return burn_line(line); });
+    const int status = guarded(1, [&] { return burn_line(line); });
     std::cout << "exit " << status << std::endl;
   }
 }
 
 }  // namespace
-}  // namespace spt::apps
+}  // namespace spt
 
 int main(int argc, char** argv) {
-  spt::apps::run_tool({"spt_burn_session", "A helper for the tests. Start it with the argument -\n",
-                       "", spt::apps::run},
-                      argc, argv);
+  spt::run_tool(
+      {"spt_burn_session", "A helper for the tests. Start it with the argument -\n", "", spt::run},
+      argc, argv);
 }

@@ -15,7 +15,7 @@
 #include "cuda/project/point_worker.h"
 #include "lib/crs/transformation.h"
 
-namespace spt::apps {
+namespace spt {
 namespace {
 
 std::vector<double> read_doubles(const std::string& path) {
@@ -35,7 +35,7 @@ void project_file(const std::string& device, std::span<const std::string, 4> job
   for (std::size_t i = 0; i < std::min<std::size_t>(count, 2); ++i) extent.add(Point{x[i], y[i]});
   const Transformation way =
       resolve_transformation(parse_crs(job[0], "FROM"), parse_crs(job[1], "TO"), extent);
-  if (way.make_foreign || device == "simd") {
+  if (way.borrow_from_proj || device == "simd") {
     way.make_transformer()(x, y, count);
   } else if (device == "gpu") {
     cuda::make_point_worker()->transform_for_host(way.pipeline, {count, x, y, x, y});
@@ -44,7 +44,7 @@ void project_file(const std::string& device, std::span<const std::string, 4> job
   }
   std::ofstream(job[3], std::ios::binary)
       .write(reinterpret_cast<const char*>(x), std::ssize(values) * 8);
-  std::cout << (way.make_foreign ? "proj" : "native") << std::endl;
+  std::cout << (way.borrow_from_proj ? "proj" : "native") << std::endl;
 }
 
 void run(const std::vector<std::string>& given) {
@@ -57,9 +57,8 @@ void run(const std::vector<std::string>& given) {
 }
 
 }  // namespace
-}  // namespace spt::apps
+}  // namespace spt
 
 int main(int argc, char** argv) {
-  spt::apps::run_tool({"spt_project_points", "A helper for the tests.\n", "", spt::apps::run}, argc,
-                      argv);
+  spt::run_tool({"spt_project_points", "A helper for the tests.\n", "", spt::run}, argc, argv);
 }

@@ -1,0 +1,39 @@
+// An accumulator receives what the pixel rules find, and decides what it means. The rules take its
+// type as a template parameter, and use only the three methods that this one has.
+#pragma once
+
+#include "core/burn/canvas.h"
+
+namespace spt::burn {
+
+/// Merges each feature's value into a canvas. Any number of threads may add at once.
+struct CanvasAccumulator {
+  const Drawing& drawing;
+  const Canvas& canvas;
+
+  /// Whether a feature must arrive only once at each pixel, however often it passes there.
+  SPT_PORTABLE bool counts_once() const {
+    return canvas.layout.merge == Merge::sum && drawing.rule != LineRule::length;
+  }
+  /// Whether a segment that steps twice within a pixel gives the Z of its first step, or its last.
+  SPT_PORTABLE bool wants_first_z() const {
+    return canvas.layout.merge == Merge::sum || canvas.layout.merge == Merge::first;
+  }
+
+  SPT_PORTABLE void add(const Part& part, const Hit& hit) const {
+    static_assert(kZSumExponent == 80);
+    const Merge merge = canvas.layout.merge;
+    std::uint64_t value = part.value;
+    if (hit.weight != 1) {
+      value = bits_as<std::uint64_t>(hit.weight * bits_as<double>(value));
+    } else if (drawing.values_from_z && merge == Merge::sum) {
+      value = bits_as<std::uint64_t>(fabs(hit.z) >= 0x1p80 ? hit.z * HUGE_VAL : hit.z);
+    } else if (drawing.values_from_z) {
+      if (hit.z != hit.z && (merge == Merge::min || merge == Merge::max)) return;
+      value = to_cell(hit.z, canvas.layout.cell);
+    }
+    stamp(canvas, canvas.index(hit.column, hit.row, part.band), value, hit.rank);
+  }
+};
+
+}  // namespace spt::burn

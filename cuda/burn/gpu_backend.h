@@ -1,0 +1,11 @@
+// The GPU as a backend of the burn. This needs no CUDA header, and exists in CPU-only builds too.
+#pragma once
+
+#include "core/burn/backend.h"
+
+namespace spt::cuda {
+
+/// Waits for start(). The backend keeps its streams and buffers from one burn to the next.
+std::unique_ptr<burn::Backend> make_burn_backend(unsigned lanes, const burn::Tuning& tuning);
+
+}  // namespace spt::cuda

@@ -1,0 +1,64 @@
+// Where a job's cells go. A job that writes through this knows nothing of files or of GDAL's cache.
+#pragma once
+
+#include <gdal_priv.h>
+
+#include <optional>
+
+#include "core/common/window.h"
+
+namespace spt {
+
+struct SinkBand {
+  GDALDataType type;
+  std::optional<double> nodata;
+  std::string name;
+  /// The size of the band's raster blocks. Writing whole ones, in order, is quickest.
+  int block_width = 1;
+  int block_height = 1;
+};
+
+struct SinkLayout {
+  /// What a cell reads as if nothing is written to it.
+  enum class Blank { unknown, zero, nodata_or_zero };
+
+  std::string name;  ///< For messages.
+  int width;
+  int height;
+  Blank blank;
+  std::vector<SinkBand> bands{};
+};
+
+/// A window of the sink, in the memory of a job. Each band has a buffer of `rows` x `columns`
+/// cells, which starts at the window's top left and may reach beyond the window.
+struct Cells {
+  struct Band {
+    int number;  ///< From 1.
+    GDALDataType type;
+    void* buffer;
+  };
+  Window window;
+  std::int64_t columns;
+  std::int64_t rows;
+  std::vector<Band> bands;
+};
+
+/// Any thread may call it. Its methods throw an IoError that names the raster.
+class RasterSink {
+ public:
+  virtual ~RasterSink() = default;
+
+  virtual const SinkLayout& layout() const = 0;
+  /// Fetches what the cells hold now, for a job that updates them.
+  virtual void read(const Cells& cells) = 0;
+  /// Converts the cells to the bands' types as GDAL does. It may spoil the buffers.
+  virtual void write(const Cells& cells) = 0;
+  /// Says that the raster blocks written so far are complete, so that they can leave memory.
+  virtual void release() = 0;
+};
+
+/// `dataset` outlives the sink. Blank::nodata_or_zero says that it is a new GeoTIFF.
+std::unique_ptr<RasterSink> make_dataset_sink(GDALDataset& dataset, std::string name,
+                                              SinkLayout::Blank blank);
+
+}  // namespace spt
