@@ -1,6 +1,18 @@
-// Mercator, and the conformal conics, of which polar stereographic is the flat one. Symbols are
-// those of Snyder, Map Projections: A Working Manual (1987). See formulas-inl.h for how to include
-// it.
+// Three conformal projections, for eccentricities e up to 0.2. Symbols and equation numbers are
+// those of Snyder, Map Projections: A Working Manual (1987). All three use the isometric latitude,
+// psi = atanh(sin phi) - e atanh(e sin phi). See formulas-inl.h for how to include this file.
+//
+// Mercator is x = lambda, y = psi (7-6, 7-7). It is within 5e-8 m of PROJ from 80 S to 80 N, and
+// within 1e-6 m of the exact value up to 89.9 degrees. Its inverse, phi = atan(sinh y), is for a
+// sphere only, as in Web Mercator, and is within 5e-8 m of PROJ from 80 S to 80 N.
+//
+// Lambert conformal conic puts a point at a distance from the apex that is proportional to
+// exp(-n psi), n being the cone constant (15-7 to 15-10). It is within 5e-8 m of PROJ from
+// 10 degrees beyond the equator to 80 on the apex's side, and within 1e-7 m of the exact value from
+// there to 89.99. The pole opposite the apex is rejected.
+//
+// Polar stereographic is the same with n = 1 or -1 (21-33, 21-34). It is within 5e-8 m of PROJ from
+// its pole to 30 degrees beyond the equator. Past that the map grows so large that rounding shows.
 
 /// The isometric latitude, in a form that keeps its precision at the poles.
 SPT_FORMULA Real isometric_latitude(const Projection& p, Real latitude) {

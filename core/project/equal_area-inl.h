@@ -1,5 +1,14 @@
-// Albers and Lambert azimuthal equal area. Symbols are those of Snyder, Map Projections: A Working
-// Manual (1987). See formulas-inl.h for how to include it.
+// Two equal-area projections, for eccentricities up to 0.2. Symbols and equation numbers are those
+// of Snyder, Map Projections: A Working Manual (1987). Both use q (3-12), which is proportional to
+// the area between the equator and a latitude. See formulas-inl.h for how to include this file.
+//
+// Albers puts a point at the distance sqrt(C - n q) / n from the apex of a cone (14-12 to 14-14).
+// It is within 5e-8 m of PROJ from 80 S to 80 N, and of the exact value from there to the pole.
+//
+// Lambert azimuthal equal area follows 24-17 to 24-20, or 24-23 and 24-25 if its centre is a pole.
+// It is within 5e-8 m of PROJ up to 80 degrees of latitude, and of the exact value from there to
+// the pole. That holds away from the antipode of the centre: near it rounding shows (1.5e-7 m
+// in EPSG:3035 south of 42 S), and the antipode itself is rejected.
 
 /// q at the pole less q at |latitude|, without the cancellation of that subtraction.
 SPT_FORMULA Real q_from_pole(const Projection& p, Real latitude) {

@@ -1,6 +1,13 @@
-// Ellipsoidal transverse Mercator by Krueger's series of order 6 in the third flattening: to the
-// conformal sphere, through the spherical projection, and on to the ellipsoid's by a complex
-// series. See formulas-inl.h for how to include it.
+// Ellipsoidal transverse Mercator, by Krueger's (1912) series to order 6 in the third flattening.
+// From the conformal latitude chi and the longitude lambda, the sphere's projection is z = xi +
+// i eta, with tan xi = tan chi / cos lambda and tanh eta = cos chi sin lambda. The ellipsoid's is
+// northing + i easting = z + the sum of alpha_k sin 2kz for k = 1 to 6, in rectifying radii. The
+// inverse takes these steps backward. prepare.cpp holds the coefficients of both directions.
+//
+// Results are within 5e-8 m of PROJ's up to 35 degrees from the central meridian: from pole to pole
+// forward, and to 80 degrees of latitude for the inverse. Farther out the series loses accuracy,
+// and eastings beyond kMaxTransverseEasting are rejected. The flattening must be above 0 and at
+// most 1/15. See formulas-inl.h for how to include this file.
 
 struct Complex {
   Real re;
