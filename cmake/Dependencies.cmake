@@ -14,18 +14,19 @@ set(spt_hint "
 On Debian or Ubuntu: apt install libgdal-dev libproj-dev libhwy-dev libxxhash-dev libzstd-dev libeigen3-dev
 With conda: conda install -c conda-forge libgdal-core libhwy xxhash zstd eigen")
 
-# GDAL's package accepts no version range, so the version is compared here.
-find_package(GDAL CONFIG QUIET)
-if(NOT GDAL_FOUND OR GDAL_VERSION VERSION_LESS 3.6)
-  message(FATAL_ERROR "gdal-spt needs GDAL 3.6 or later with its headers (libgdal-dev). ${spt_hint}")
-endif()
-get_target_property(spt_gdal_library GDAL::GDAL LOCATION)
-cmake_path(GET spt_gdal_library PARENT_PATH SPT_GDAL_LIBRARY_DIR)
-message(STATUS "GDAL ${GDAL_VERSION} in ${SPT_GDAL_LIBRARY_DIR}")
-
-# A conda GDAL brings the C++ runtime that it needs, which may be newer than the compiler's.
-if(EXISTS "${SPT_GDAL_LIBRARY_DIR}/libstdc++.so.6" AND NOT SPT_GDAL_LIBRARY_DIR IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
-  target_link_libraries(GDAL::GDAL INTERFACE "${SPT_GDAL_LIBRARY_DIR}/libstdc++.so.6")
+if(NOT SPT_CORE_ONLY)
+  # GDAL's package accepts no version range, so the version is compared here.
+  find_package(GDAL CONFIG QUIET)
+  if(NOT GDAL_FOUND OR GDAL_VERSION VERSION_LESS 3.6)
+    message(FATAL_ERROR "gdal-spt needs GDAL 3.6 or later with its headers (libgdal-dev). ${spt_hint}")
+  endif()
+  get_target_property(spt_gdal_library GDAL::GDAL LOCATION)
+  cmake_path(GET spt_gdal_library PARENT_PATH SPT_GDAL_LIBRARY_DIR)
+  message(STATUS "GDAL ${GDAL_VERSION} in ${SPT_GDAL_LIBRARY_DIR}")
+  # A conda GDAL brings the C++ runtime that it needs, which may be newer than the compiler's.
+  if(EXISTS "${SPT_GDAL_LIBRARY_DIR}/libstdc++.so.6" AND NOT SPT_GDAL_LIBRARY_DIR IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+    target_link_libraries(GDAL::GDAL INTERFACE "${SPT_GDAL_LIBRARY_DIR}/libstdc++.so.6")
+  endif()
 endif()
 
 # Looks beside GDAL first: two copies of PROJ or zstd in one process do not work.
@@ -43,12 +44,15 @@ function(spt_find_dependency name header library package)
   target_link_libraries(spt::${name} INTERFACE ${SPT_${name}_LIBRARY})
 endfunction()
 
-spt_find_dependency(proj proj.h proj libproj-dev)
 spt_find_dependency(zstd zstd.h zstd libzstd-dev)
 spt_find_dependency(highway hwy/highway.h hwy libhwy-dev)
 spt_find_dependency(xxhash xxhash.h "" libxxhash-dev)
 spt_find_dependency(eigen Eigen/Core "" libeigen3-dev)
 find_package(Threads REQUIRED)
+if(SPT_CORE_ONLY)
+  return()
+endif()
+spt_find_dependency(proj proj.h proj libproj-dev)
 
 set(SPT_HAVE_CUDA OFF)
 if(SPT_CUDA)
