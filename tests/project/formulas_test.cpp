@@ -86,6 +86,11 @@ TEST_F(Formulas, ParametersWithoutFormulasAreDeclined) {
   EXPECT_FALSE(prepare_inverse(on_grs80(Method::albers)));
 }
 
+std::size_t digest(const std::vector<double>& values) {
+  return std::hash<std::string_view>()(
+      {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double)});
+}
+
 TEST_F(Formulas, EveryInstructionSetGivesTheScalarBits) {
   std::vector<Pipeline> pipelines;
   for (const Method method :
@@ -93,20 +98,31 @@ TEST_F(Formulas, EveryInstructionSetGivesTheScalarBits) {
         Method::polar_stereographic, Method::albers, Method::lambert_azimuthal}) {
     pipelines.emplace_back().forward = prepare_forward(on_grs80(method)).value();
   }
-  pipelines.emplace_back().inverse = prepare_inverse(on_grs80(Method::transverse_mercator)).value();
-  pipelines.back().before = {true, 5e6, -5e6};
+  Definition polar = on_grs80(Method::lambert_azimuthal);
+  polar.origin_latitude = kPi / 2;
+  pipelines.emplace_back().forward = prepare_forward(polar).value();
+  Definition web_mercator = on_grs80(Method::mercator);
+  web_mercator.eccentricity_squared = 0;
+  for (const Definition& definition : {on_grs80(Method::transverse_mercator), web_mercator}) {
+    pipelines.emplace_back().inverse = prepare_inverse(definition).value();
+    pipelines.back().before = {true, 5e6, -5e6};
+  }
   std::vector<double> x = {kNaN, kInfinity, 0, -0.0, 1e300};
   std::vector<double> y = {0, 0, kPi / 2, -0.0, kNaN};
   while (x.size() < 10007) {
     x.push_back(uniform(-4, 4));
     y.push_back(uniform(-1.6, 1.6));
   }
+  // `./dev arm` compares these records between processors.
+  RecordProperty("target", hwy::TargetName(hwy::SupportedAndGeneratedTargets().front()));
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
     for (const Pipeline& pipeline : pipelines) {
       std::vector<double> simd_x = x;
       std::vector<double> simd_y = y;
       transform_points(pipeline, simd_x.data(), simd_y.data(), x.size());
+      RecordProperty("digest_" + std::to_string(&pipeline - pipelines.data()),
+                     std::to_string(digest(simd_x)) + ' ' + std::to_string(digest(simd_y)));
       for (std::size_t i = 0; i < x.size(); ++i) {
         Point p = {x[i], y[i]};
         scalar::transform(pipeline, p.x, p.y);
