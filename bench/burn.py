@@ -194,7 +194,7 @@ def fine(bench: Bench) -> None:
         return done.seconds
 
     def write() -> float:
-        seconds = float(run(["spt_bench_geotiff_writer", bench.output, copy]).output)
+        seconds = float(run(["spt_bench_gdal_io", bench.output, copy]).output.split()[1])
         copy.unlink()
         return seconds
 

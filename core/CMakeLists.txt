@@ -1,55 +1,23 @@
-add_library(spt_common STATIC common/pages.cpp common/parallel.cpp common/thread_pool.cpp)
-target_link_libraries(spt_common PUBLIC Threads::Threads)
+spt_add_library(spt_common common PUBLIC Threads::Threads)
+spt_add_library(spt_format format PRIVATE spt::highway spt::xxhash spt::zstd)
+spt_add_library(spt_project project PRIVATE spt::highway)
+spt_add_library(spt_source source PUBLIC spt_common spt_format spt_project)
+spt_add_library(spt_burn burn PUBLIC spt_source PRIVATE spt::highway)
+spt_add_library(spt_change change PUBLIC spt_common PRIVATE spt::eigen spt::highway)
+spt_add_library(spt_fill fill PUBLIC spt_common PRIVATE spt::eigen)
 
-add_library(spt_format STATIC
-  format/block_encoder.cpp
-  format/checksum.cpp
-  format/chunk.cpp
-  format/column.cpp
-  format/column_codec.cpp
-  format/directory.cpp
-  format/features.cpp
-  format/header.cpp
-  format/hilbert_sorter.cpp
-  format/local_storage.cpp
-  format/members.cpp
-  format/point_decode.cpp
-  format/point_encode.cpp
-  format/point_view.cpp
-  format/reader.cpp
-  format/root.cpp
-  format/schema.cpp
-  format/storage.cpp
-  format/writer.cpp)
-target_link_libraries(spt_format PRIVATE spt::highway spt::xxhash spt::zstd)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  target_sources(spt_format PRIVATE format/checksum_avx2.cpp)
   set_source_files_properties(format/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+else()
+  set_source_files_properties(format/checksum_avx2.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()
+# Lets the compiler turn a choice between two numbers into vector code. It changes no result.
+set_source_files_properties(change/cpu_pixels.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
-add_library(spt_project STATIC project/prepare.cpp project/simd.cpp project/transformer.cpp)
-target_link_libraries(spt_project PRIVATE spt::highway)
-
-add_library(spt_source STATIC
-  source/block_index.cpp source/block_source.cpp source/dateline.cpp source/placed_layer.cpp)
-target_link_libraries(spt_source PUBLIC spt_common spt_format spt_project)
-
-add_library(spt_burn STATIC
-  burn/block_preparer.cpp
-  burn/burner.cpp
-  burn/cpu_backend.cpp
-  burn/exact_sum.cpp
-  burn/gpu_slot.cpp
-  burn/host_canvas.cpp
-  burn/pixel_layout.cpp
-  burn/pixel_strip.cpp)
-target_link_libraries(spt_burn PUBLIC spt_source PRIVATE spt::highway)
-
-# Highway compiles these once for each instruction set, by including them again. The CPU backend's
-# inlining should not depend on its neighbours.
 set_source_files_properties(
-  format/checksum.cpp format/point_decode.cpp project/simd.cpp burn/pixel_strip.cpp burn/cpu_backend.cpp
+  # These are compiled once for each instruction set, most by including themselves again.
+  format/checksum.cpp format/point_decode.cpp project/simd.cpp burn/pixel_strip.cpp
+  change/cpu_pixels.cpp change/cpu_window.cpp
+  # Eigen is slow to compile, and the inlining of the CPU's loops should not depend on their neighbours.
+  change/cca.cpp fill/cholesky.cpp burn/cpu_backend.cpp fill/cpu_machine.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-
-add_subdirectory(change)
-add_subdirectory(fill)

@@ -1,19 +1,10 @@
-# Makes a library of all the sources in some rooms.
-function(spt_add_rooms name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ROOMS;USES")
-  list(TRANSFORM arg_ROOMS APPEND "/*.cpp")
-  file(GLOB sources CONFIGURE_DEPENDS ${arg_ROOMS})
-  add_library(${name} STATIC ${sources})
-  target_link_libraries(${name} PUBLIC ${arg_USES})
-endfunction()
-
-spt_add_rooms(spt_lib ROOMS gdal runtime options crs raster USES spt_project spt_driver spt_cuda spt::proj)
-spt_add_rooms(spt_vector ROOMS vector grid USES spt_lib spt_source)
-spt_add_rooms(spt_burn_job ROOMS burn USES spt_vector spt_burn_cuda)
-spt_add_rooms(spt_fill_job ROOMS fill USES spt_vector spt_fill_cuda)
-spt_add_rooms(spt_change_job ROOMS change USES spt_lib spt_change_cuda)
-spt_add_rooms(spt_merge_job ROOMS merge USES spt_vector)
-spt_add_rooms(spt_benchmark_job ROOMS benchmark USES spt_vector)
+spt_add_library(spt_lib gdal runtime options crs raster PUBLIC spt_project spt_driver spt_cuda spt::proj)
+spt_add_library(spt_vector vector grid PUBLIC spt_lib spt_source)
+spt_add_library(spt_burn_job burn PUBLIC spt_vector spt_burn_cuda)
+spt_add_library(spt_fill_job fill PUBLIC spt_vector spt_fill_cuda)
+spt_add_library(spt_change_job change PUBLIC spt_lib spt_change_cuda)
+spt_add_library(spt_merge_job merge PUBLIC spt_vector)
+spt_add_library(spt_benchmark_job benchmark PUBLIC spt_vector)
 
 # The C API. It is never unloaded, because GDAL keeps pointers to its driver.
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp transform/*.cpp)

@@ -1,12 +1,14 @@
-function(spt_add_test_program name)
-  add_executable(${name} ${ARGN})
+# Takes the sources as one list, and then what the program links. bench/ uses it too.
+function(spt_add_test_program name sources)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE ${ARGN})
   if(SPT_INSTALL_TESTS)
     install(TARGETS ${name})
   endif()
 endfunction()
 
-spt_add_test_program(spt_project_points tools/project_points.cpp)
-target_link_libraries(spt_project_points PRIVATE spt_tool spt_project_cuda)
+spt_add_test_program(spt_project_points tools/project_points.cpp spt_tool spt_project_cuda)
+spt_add_test_program(spt_burn_session tools/burn_session.cpp spt_tool spt_burn_job)
 
 # It lies beside the programs, because the tests find it on PATH. A preloaded library cannot be
 # sanitized unless every program that loads it is.
@@ -47,8 +49,7 @@ endif()
 function(spt_add_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*_test.cpp")
   if(sources)
-    spt_add_test_program(spt_${folder}_tests ${sources})
-    target_link_libraries(spt_${folder}_tests PRIVATE GTest::gtest_main spt::highway ${ARGN})
+    spt_add_test_program(spt_${folder}_tests "${sources}" GTest::gtest_main spt::highway ${ARGN})
     add_test(NAME ${folder} COMMAND spt_${folder}_tests)
   endif()
 endfunction()

@@ -131,7 +131,7 @@ def time_scenes(options: argparse.Namespace, inputs: list[Path]) -> dict[str, fl
         timing = json.loads(done.output)
         figures |= {device: done.seconds, f"{device} fit": timing["fit"]}
         figures["iterations"] = timing["iterations"]
-    alone = run(["spt_bench_read_write", *inputs, result, copy, "COMPRESS=DEFLATE", "ZLEVEL=1"])
+    alone = run(["spt_bench_gdal_io", result, copy, *inputs])
     figures["read"], figures["write"] = map(float, alone.output.split())
     copy.unlink()
     return figures

@@ -38,9 +38,6 @@ struct LaneReport {
 /// One host thread's way into a backend: its buffers, and on a GPU its stream.
 class Lane {
  public:
-  Lane() = default;
-  Lane(const Lane&) = delete;
-  Lane& operator=(const Lane&) = delete;
   virtual ~Lane() = default;
 
   /// The best place to read the next block's points to: 16-byte aligned, and good until the call
@@ -73,9 +70,6 @@ struct Tuning {
 
 class Backend {
  public:
-  Backend() = default;
-  Backend(const Backend&) = delete;
-  Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
   virtual std::string name() const = 0;

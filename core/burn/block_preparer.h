@@ -45,8 +45,8 @@ class BlockPreparer {
   DrawnAs drawn_as(format::PartKind kind, bool filled_collection) const;
 
   const source::PlacedLayer& layer_;
-  Drawing drawing_;        ///< With the layer's pipeline.
-  Drawing untransformed_;  ///< With none, for points that are on the map already.
+  Drawing drawing_;        ///< The burn's drawing, with the layer's pipeline.
+  Drawing untransformed_;  ///< The same without one, for points that are on the map already.
   source::Selector selector_;
   source::Placer placer_;
   source::Selection selection_;

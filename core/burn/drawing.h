@@ -16,7 +16,7 @@ enum class LineRule : std::uint8_t {
 
 /// How lengths are measured.
 struct Metric {
-  Affine from_pixel;      ///< To metres, or for an ellipsoid to radians.
+  Affine from_pixel;      ///< Leads to metres, or on an ellipsoid to radians.
   double semi_major = 0;  ///< Zero on a plane.
   double eccentricity_squared = 0;
   /// Each piece is rounded to a multiple of 2^this, so that sums are exact.

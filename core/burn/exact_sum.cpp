@@ -47,7 +47,7 @@ class WideSum {
   std::size_t last_ = 0;
 };
 
-// In units of the lowest limb.
+// The sum in units of the lowest limb, if that fits 128 bits.
 std::optional<__int128_t> joined_limbs(const PixelLayout& layout, const std::uint64_t* words) {
   if ((layout.limbs - 1) * layout.limb_bits + 66 > 128) return std::nullopt;
   __int128_t sum = 0;

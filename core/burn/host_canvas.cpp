@@ -29,7 +29,7 @@ void for_each_set(const std::uint8_t* flags, std::size_t count, Visit visit) {
   }
 }
 
-/// From 1 to 64 flags, which need not start a word.
+/// Returns from 1 to 64 flags, which need not start a word.
 std::uint64_t flags_at(PackedFlags flags, std::size_t first, std::size_t count) {
   const std::size_t shift = first % 64;
   std::uint64_t bits = flags[first / 64] >> shift;

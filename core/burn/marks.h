@@ -28,7 +28,7 @@ class MarkLayout {
         bits_(unit_shift_ + bits_for(units)) {}
 
   int bits() const { return bits_; }
-  /// If not, the window must be made lower.
+  /// Whether a mark fits one word. If not, the window must have fewer rows.
   bool fits() const { return bits_ < 64; }
 
   SPT_PORTABLE std::uint64_t mark(std::uint32_t unit, int row, MarkKind kind,

@@ -19,7 +19,7 @@ struct ValueRange {
 
   static ValueRange of_counts() { return {0, 1, false}; }
   static ValueRange of_z() { return {-kZSumExponent, kZSumExponent, true}; }
-  /// Of these values times lengths that are measured by `metric`.
+  /// The range of these values times lengths that are measured by `metric`.
   ValueRange times_lengths(const Metric& metric) const;
 };
 
@@ -27,7 +27,7 @@ struct ValueRange {
 /// precision.
 int length_quantum_exponent(const Metric& metric);
 
-/// For every merge but a sum. `points` bounds the ranks.
+/// The layout for every merge but a sum. Every rank is below `points`.
 PixelLayout choosing_layout(Merge merge, CellType cell, std::uint64_t points);
 
 /// Wide enough that the sum of any values in `range`, from that many points, is exact. An exact sum

@@ -4,10 +4,10 @@
 #include <cfloat>
 #include <cmath>
 
-#include "core/change/aligned.h"
 #include "core/change/chi_square.h"
 #include "core/change/pixels.h"
 #include "core/common/highway.h"
+#include "core/common/pages.h"
 #include "core/common/parallel.h"
 
 #undef HWY_TARGET_INCLUDE

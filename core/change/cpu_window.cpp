@@ -3,9 +3,9 @@
 #include <array>
 #include <cmath>
 
-#include "core/change/aligned.h"
 #include "core/change/window.h"
 #include "core/common/highway.h"
+#include "core/common/pages.h"
 #include "core/common/parallel.h"
 
 #undef HWY_TARGET_INCLUDE

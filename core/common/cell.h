@@ -41,7 +41,7 @@ SPT_PORTABLE std::uint64_t to_cell(double value, CellType type) {
   return static_cast<std::uint64_t>(static_cast<std::int64_t>(rounded)) & type.mask();
 }
 
-/// Exact where the type allows, and otherwise clamped.
+/// Converts exactly where the type allows, and otherwise clamps.
 inline std::uint64_t integer_to_cell(__int128_t value, CellType type) {
   if (type.kind == CellKind::real) return to_cell(static_cast<double>(value), type);
   const __int128_t low =

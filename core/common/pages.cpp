@@ -4,8 +4,6 @@
 
 #include <cstdlib>
 
-#include "core/common/portable.h"
-
 namespace spt {
 
 std::shared_ptr<void> allocate_pages(std::size_t bytes, Contents contents) {

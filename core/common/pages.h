@@ -3,6 +3,9 @@
 #pragma once
 
 #include <memory>
+#include <vector>
+
+#include "core/common/portable.h"
 
 namespace spt {
 
@@ -22,6 +25,13 @@ using HostArray = std::shared_ptr<T[]>;
 template <typename T>
 HostArray<T> host_array(std::size_t count, Contents contents = Contents::zeros) {
   return std::static_pointer_cast<T[]>(allocate_pages(count * sizeof(T), contents));
+}
+
+/// Grows `scratch` if need be, and returns `count` of its numbers from the start of a cache line.
+inline double* aligned_in(std::vector<double>& scratch, std::size_t count) {
+  if (scratch.size() < count + kCacheLine) scratch.resize(count + kCacheLine);
+  return reinterpret_cast<double*>(
+      round_up(reinterpret_cast<std::uintptr_t>(scratch.data()), kCacheLine));
 }
 
 }  // namespace spt

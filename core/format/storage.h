@@ -46,9 +46,6 @@ enum class Access { read, update, create };
 
 class Storage {
  public:
-  Storage() = default;
-  Storage(const Storage&) = delete;
-  Storage& operator=(const Storage&) = delete;
   virtual ~Storage() = default;
 
   /// Returns null if the file does not exist and `access` is not `create`.

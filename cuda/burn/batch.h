@@ -14,8 +14,8 @@ struct BlockTask {
   const std::uint32_t* starts;  ///< One bit for each point: set if it starts a part.
   format::PointGrid grid;
   std::uint32_t point_count;
-  std::uint32_t first_point;  ///< In the batch.
-  std::uint32_t first_part;   ///< In the batch.
+  std::uint32_t first_point;  ///< Counts through the batch's points.
+  std::uint32_t first_part;   ///< Counts through the batch's parts.
   bool packed;
   bool count_failures;
 };

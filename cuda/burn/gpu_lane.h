@@ -50,7 +50,7 @@ class GpuLane : public burn::Lane {
   // The batch so far.
   const burn::Drawing* drawing_ = nullptr;
   std::size_t sent_bytes_ = 0;
-  std::size_t needed_bytes_ = 0;  ///< With the tables, which are sent last.
+  std::size_t needed_bytes_ = 0;  ///< Includes the tables, which are sent last.
   std::uint32_t point_count_ = 0;
   std::uint32_t part_count_ = 0;
   bool has_rings_ = false;

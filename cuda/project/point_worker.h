@@ -12,9 +12,6 @@ namespace spt::cuda {
 /// GPU's memory unless a method says otherwise, and each method returns when its work is done.
 class PointWorker {
  public:
-  PointWorker() = default;
-  PointWorker(const PointWorker&) = delete;
-  PointWorker& operator=(const PointWorker&) = delete;
   virtual ~PointWorker() = default;
 
   /// Waits for the caller's CUDA stream. Throws UsageError unless the arrays are on our GPU.

@@ -8,10 +8,6 @@
 
 namespace spt::api {
 
-std::vector<std::string> to_arguments(CSLConstList list) {
-  return {list, list + CSLCount(list)};
-}
-
 GDALDatasetH open_result(const std::string& path, unsigned kind) {
   const ErrorTrap trap;
   GDALDatasetUniquePtr dataset(GDALDataset::Open(path.c_str(), kind | GDAL_OF_VERBOSE_ERROR));

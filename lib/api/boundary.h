@@ -9,6 +9,7 @@
 #include "cuda/runtime/device.h"
 #include "lib/api/gdal_spt.h"
 #include "lib/gdal/guard.h"
+#include "lib/options/groups.h"
 
 namespace spt::api {
 
@@ -33,7 +34,15 @@ T& required(T* pointer, std::string_view name) {
   return *pointer;
 }
 
-std::vector<std::string> to_arguments(CSLConstList list);
+inline std::vector<std::string> to_arguments(CSLConstList list) {
+  return {list, list + CSLCount(list)};
+}
+
+template <typename Options>
+Options* new_options(CSLConstList arguments) {
+  return api_call<Options*>(
+      nullptr, [&] { return new Options(parse_options<Options>(to_arguments(arguments))); });
+}
 
 /// Opens an output that has just been written, read-only.
 GDALDatasetH open_result(const std::string& path, unsigned kind);

@@ -5,9 +5,7 @@
 #include "lib/api/endpoints.h"
 #include "lib/burn/burn.h"
 
-struct SPTBurnOptions {
-  spt::BurnOptions parsed;
-};
+struct SPTBurnOptions : spt::BurnOptions {};
 
 struct SPTBurnJob {
   std::mutex turn;
@@ -17,11 +15,13 @@ struct SPTBurnJob {
   bool in_memory = false;
 };
 
-namespace spt::api {
+using namespace spt;
+using namespace spt::api;
+
 namespace {
 
 BurnOptions with_source(const SPTBurnOptions* given, const char* path, GDALDatasetH dataset) {
-  BurnOptions options = required(given, "options").parsed;
+  BurnOptions options = required(given, "options");
   set_source(options.source, path, dataset);
   return options;
 }
@@ -40,7 +40,7 @@ void set_destination(BurnOptions& options, const char* path, GDALDatasetH datase
     throw UsageError(options.update ? "-update" : "-of", " needs an output");
 }
 
-// From the pixels of the job's raster to those of its full grid.
+// Takes a window from the pixels of the job's raster to those of its full grid.
 Window window_of(const BurnPlan& plan, int x, int y, int width, int height) {
   const Window& whole = plan.window;
   if (x < 0 || y < 0 || width < 1 || height < 1 || width > whole.width() - x ||
@@ -52,15 +52,9 @@ Window window_of(const BurnPlan& plan, int x, int y, int width, int height) {
 }
 
 }  // namespace
-}  // namespace spt::api
-
-using namespace spt;
-using namespace spt::api;
 
 SPTBurnOptions* SPTBurnOptionsNew(CSLConstList arguments) {
-  return api_call<SPTBurnOptions*>(nullptr, [&] {
-    return new SPTBurnOptions{parse_options<BurnOptions>(to_arguments(arguments))};
-  });
+  return new_options<SPTBurnOptions>(arguments);
 }
 
 void SPTBurnOptionsFree(SPTBurnOptions* options) {
@@ -73,13 +67,8 @@ GDALDatasetH SPTBurn(const char* output, GDALDatasetH output_dataset, const char
   return api_call<GDALDatasetH>(nullptr, [&] {
     BurnOptions chosen = with_source(options, source, source_dataset);
     set_destination(chosen, output, output_dataset);
-    Reporter reporter(progress, progress_data);
-    const std::string location = location_of(chosen.output.name);
-    BurnResult result =
-        burn_vectors(chosen, reporter.progress(), reporter.notify(chosen.resources.quiet));
-    reporter.notify(!chosen.resources.timing)(result.as_json());
-    return output_dataset != nullptr ? output_dataset
-                                     : hand_over(std::move(result.in_memory), location);
+    return run_raster_job(chosen.output, chosen.resources, progress, progress_data,
+                          std::bind_front(burn_vectors, chosen));
   });
 }
 
@@ -120,8 +109,7 @@ const char* SPTBurnJobSourceState(SPTBurnJob* job) {
 int SPTBurnJobCanReach(SPTBurnJob* job, int x_offset, int y_offset, int width, int height) {
   return api_call(-1, [&] {
     const std::lock_guard lock(required(job, "job").turn);
-    return job->session->can_reach(window_of(*job->plan, x_offset, y_offset, width, height)) ? 1
-                                                                                             : 0;
+    return int{job->session->can_reach(window_of(*job->plan, x_offset, y_offset, width, height))};
   });
 }
 
@@ -130,11 +118,8 @@ GDALDatasetH SPTBurnJobRun(SPTBurnJob* job, const char* output, int x_offset, in
   return api_call<GDALDatasetH>(nullptr, [&] {
     const std::lock_guard lock(required(job, "job").turn);
     const std::string path = job->in_memory ? "" : location_of(output_path(output));
-    Reporter reporter(progress, progress_data);
-    BurnResult result =
-        burn_window(*job->session, window_of(*job->plan, x_offset, y_offset, width, height), path,
-                    reporter.progress(), reporter.notify(job->plan->options.resources.quiet));
-    reporter.notify(!job->plan->options.resources.timing)(result.as_json());
-    return hand_over(std::move(result.in_memory), path);
+    const Window window = window_of(*job->plan, x_offset, y_offset, width, height);
+    return run_raster_job({path}, job->plan->options.resources, progress, progress_data,
+                          std::bind_front(burn_window, std::ref(*job->session), window, path));
   });
 }

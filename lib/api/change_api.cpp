@@ -5,16 +5,16 @@
 #include "lib/change/change.h"
 #include "lib/change/stream.h"
 
-struct SPTChangeOptions {
-  spt::ChangeOptions parsed;
-};
+struct SPTChangeOptions : spt::ChangeOptions {};
 
 struct SPTStreamingCCA {
   std::mutex turn;
   std::unique_ptr<spt::change::StreamingCca> engine;  ///< Null after a failure part-way.
 };
 
-namespace spt::api {
+using namespace spt;
+using namespace spt::api;
+
 namespace {
 
 template <typename Result, typename Work>
@@ -38,15 +38,9 @@ void copy_unless_null(const std::vector<double>& numbers, double* out) {
 }
 
 }  // namespace
-}  // namespace spt::api
-
-using namespace spt;
-using namespace spt::api;
 
 SPTChangeOptions* SPTChangeOptionsNew(CSLConstList arguments) {
-  return api_call<SPTChangeOptions*>(nullptr, [&] {
-    return new SPTChangeOptions{parse_options<ChangeOptions>(to_arguments(arguments))};
-  });
+  return new_options<SPTChangeOptions>(arguments);
 }
 
 void SPTChangeOptionsFree(SPTChangeOptions* options) {
@@ -59,19 +53,21 @@ GDALDatasetH SPTChange(const char* output, const char* before, GDALDatasetH befo
                        void* progress_data) {
   if (report != nullptr) *report = nullptr;
   return api_call<GDALDatasetH>(nullptr, [&] {
-    ChangeOptions chosen = required(options, "options").parsed;
+    ChangeOptions chosen = required(options, "options");
     chosen.before = input_of(before, before_dataset, "before");
     chosen.after = input_of(after, after_dataset, "after");
     set_output(chosen.output, output);
     if (chosen.output.name.empty() && chosen.normalized.empty() && !chosen.output.format.empty())
       throw UsageError("-of needs an output");
-    const std::string location = location_of(chosen.output.name);
-    Reporter reporter(progress, progress_data);
-    ChangeResult result =
-        detect_change(chosen, reporter.progress(), reporter.notify(chosen.resources.quiet));
-    reporter.notify(!chosen.resources.timing)(result.timing);
-    GDALDatasetH raster = hand_over(std::move(result.in_memory), location);
-    if (report != nullptr) *report = CPLStrdup(result.report.c_str());
+    std::string json;
+    const auto job = [&](const Progress& step, const Notify& notify) {
+      ChangeResult result = detect_change(chosen, step, notify);
+      json = result.report;
+      return result;
+    };
+    GDALDatasetH raster =
+        run_raster_job(chosen.output, chosen.resources, progress, progress_data, job);
+    if (report != nullptr) *report = CPLStrdup(json.c_str());
     return raster;
   });
 }

@@ -44,8 +44,4 @@ std::string location_of(const std::string& path) {
   return path.empty() || is_subdataset ? path : driver::anchored(path);
 }
 
-GDALDatasetH hand_over(GDALDatasetUniquePtr in_memory, const std::string& location) {
-  return in_memory ? in_memory.release() : open_result(location, GDAL_OF_RASTER);
-}
-
 }  // namespace spt::api

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "lib/api/boundary.h"
-#include "lib/options/groups.h"
 
 namespace spt::api {
 
@@ -19,10 +18,19 @@ bool takes_memory_format(OutputOptions& output);
 /// Names the output, unless -of asks for memory.
 void set_output(OutputOptions& output, const char* path);
 
-/// A name that still leads to the output if another thread changes the working folder.
+/// Returns a name that still leads to the output if another thread changes the working folder.
 std::string location_of(const std::string& path);
 
-/// The raster in memory if there is one, and otherwise the file, opened read-only.
-GDALDatasetH hand_over(GDALDatasetUniquePtr in_memory, const std::string& location);
+/// Runs job(progress, notify), whose result has `in_memory` and as_json(), and returns its raster.
+/// That is the caller's own data set, the one in memory, or else the file, opened read-only.
+GDALDatasetH run_raster_job(const DatasetRef& output, const ResourceOptions& resources,
+                            GDALProgressFunc progress, void* progress_data, const auto& job) {
+  const std::string location = location_of(output.name);
+  Reporter reporter(progress, progress_data);
+  auto result = job(reporter.progress(), reporter.notify(resources.quiet));
+  reporter.notify(!resources.timing)(result.as_json());
+  if (output.dataset != nullptr) return output.dataset;
+  return result.in_memory ? result.in_memory.release() : open_result(location, GDAL_OF_RASTER);
+}
 
 }  // namespace spt::api

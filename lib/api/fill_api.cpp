@@ -2,17 +2,13 @@
 #include "lib/api/endpoints.h"
 #include "lib/fill/fill.h"
 
-struct SPTFillOptions {
-  spt::FillOptions parsed;
-};
+struct SPTFillOptions : spt::FillOptions {};
 
 using namespace spt;
 using namespace spt::api;
 
 SPTFillOptions* SPTFillOptionsNew(CSLConstList arguments) {
-  return api_call<SPTFillOptions*>(nullptr, [&] {
-    return new SPTFillOptions{parse_options<FillOptions>(to_arguments(arguments))};
-  });
+  return new_options<SPTFillOptions>(arguments);
 }
 
 void SPTFillOptionsFree(SPTFillOptions* options) {
@@ -23,15 +19,11 @@ GDALDatasetH SPTFill(const char* output, const char* source, GDALDatasetH source
                      const SPTFillOptions* options, GDALProgressFunc progress,
                      void* progress_data) {
   return api_call<GDALDatasetH>(nullptr, [&]() -> GDALDatasetH {
-    FillOptions chosen = required(options, "options").parsed;
+    FillOptions chosen = required(options, "options");
     set_source(chosen.source, source, source_dataset);
     set_output(chosen.output, output);
     refuse_if(chosen.output.name.empty() && !chosen.output.format.empty(), "-of needs an output");
-    const std::string location = location_of(chosen.output.name);
-    Reporter reporter(progress, progress_data);
-    FillResult result =
-        fill_surface(chosen, reporter.progress(), reporter.notify(chosen.resources.quiet));
-    reporter.notify(!chosen.resources.timing)(result.as_json());
-    return hand_over(std::move(result.in_memory), location);
+    return run_raster_job(chosen.output, chosen.resources, progress, progress_data,
+                          std::bind_front(fill_surface, chosen));
   });
 }

@@ -3,17 +3,13 @@
 #include "lib/api/endpoints.h"
 #include "lib/merge/merge.h"
 
-struct SPTMergeOptions {
-  spt::MergeOptions parsed;
-};
+struct SPTMergeOptions : spt::MergeOptions {};
 
 using namespace spt;
 using namespace spt::api;
 
 SPTMergeOptions* SPTMergeOptionsNew(CSLConstList arguments) {
-  return api_call<SPTMergeOptions*>(nullptr, [&] {
-    return new SPTMergeOptions{parse_options<MergeOptions>(to_arguments(arguments))};
-  });
+  return new_options<SPTMergeOptions>(arguments);
 }
 
 void SPTMergeOptionsFree(SPTMergeOptions* options) {
@@ -24,7 +20,7 @@ GDALDatasetH SPTMerge(const char* output, int count, const char* const* paths,
                       const GDALDatasetH* datasets, const SPTMergeOptions* options,
                       GDALProgressFunc progress, void* progress_data) {
   return api_call<GDALDatasetH>(nullptr, [&] {
-    MergeOptions chosen = required(options, "options").parsed;
+    MergeOptions chosen = required(options, "options");
     chosen.output = &required(output, "output");
     if (count < 1) throw UsageError(chosen.output, ": give at least one input");
     for (int i = 0; i < count; ++i) {

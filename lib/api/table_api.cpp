@@ -21,7 +21,7 @@ struct Column {
   const std::uint8_t* is_null;  ///< One for each row.
   /// An int64 or a double for each row; or else all rows' bytes, with a zero after each text.
   const void* values;
-  const std::int64_t* starts;  ///< Of each row's bytes, and then their end. Null for numbers.
+  const std::int64_t* starts;  ///< Where each row's bytes start and end. Null for numbers.
 
   const char* bytes(std::size_t row) const {
     return static_cast<const char*>(values) + starts[row];

@@ -27,7 +27,7 @@ void add_line(County& county, std::span<const Point> line, std::string_view feat
   county.columns[1].add_real(std::round(metres * 10) / 10);
 }
 
-// For lines that come without a class: mostly local roads, as in TIGER.
+// Makes up a class for a line without one: mostly local roads, as in TIGER.
 std::string_view some_class(std::size_t record) {
   constexpr std::array<std::string_view, 10> kClasses = {
       "S1400", "S1400", "H3010", "S1400", "P0001", "S1740", "S1400", "H3010", "S1200", "S1400"};

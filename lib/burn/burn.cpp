@@ -6,20 +6,13 @@
 namespace spt {
 namespace {
 
-void refuse_input_as_output(const BurnOptions& options, const VectorSource& source,
-                            const std::string& path) {
-  std::vector<std::string> inputs = source.files();
-  inputs.push_back(options.grid.like);
-  refuse_output_among(inputs, path);
-}
-
 // Null if the burn makes a new raster. Throws if the output may be neither updated nor replaced.
 std::shared_ptr<GDALDataset> raster_to_update(const BurnOptions& options,
                                               const VectorSource& source) {
   const std::string& path = options.output.name;
   // A GeoPackage that the caller has opened may hold both the features and the raster.
   if (options.output.dataset != nullptr) return options.output.borrow();
-  refuse_input_as_output(options, source, path);
+  check_output(path, source.files(options.grid.like), true);
   const bool exists = raster_exists(path);
   if (options.update && !exists)
     throw UsageError(path, ": there is no such raster to update. Leave out -update");
@@ -77,12 +70,9 @@ BurnResult burn_vectors(const BurnOptions& options, const Progress& progress,
 BurnResult burn_window(BurnSession& session, const Window& window, const std::string& path,
                        const Progress& progress, const Notify& notify) {
   const BurnPlan& plan = session.plan();
-  if (!path.empty()) {
-    refuse_input_as_output(plan.options, *plan.source, path);
-    if (!plan.options.output.overwrite) refuse_existing_output(path);
-    if (&find_raster_driver(plan.options.output.format, path) != plan.raster.driver)
-      throw UsageError(path, ": the job was planned for a GeoTIFF. Name another format with -of");
-  }
+  check_output(path, plan.source->files(plan.options.grid.like), plan.options.output.overwrite);
+  if (!path.empty() && &find_raster_driver(plan.options.output.format, path) != plan.raster.driver)
+    throw UsageError(path, ": the job was planned for a GeoTIFF. Name another format with -of");
   return draw_and_finish(session, window, path, nullptr, progress, notify);
 }
 

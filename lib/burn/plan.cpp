@@ -8,7 +8,7 @@
 namespace spt {
 namespace {
 
-// Of the whole burn, when the source is not a triple.
+// The share of the progress bar that reading takes, when the source is not a triple.
 constexpr double kSpoolingShare = 0.7;
 
 LayerNeeds needs_of(const BurnPlan& plan, BurnPlan::Use use) {

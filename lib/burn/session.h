@@ -6,7 +6,7 @@
 
 namespace spt {
 
-/// Seconds. `read`, `load` and `convert_and_render` overlap, and are averages over the threads.
+/// The seconds of each stage. `read`, `load` and `convert_and_render` overlap, and are averages.
 struct StageTimes {
   double startup = 0;
   double read = 0;
@@ -19,7 +19,7 @@ struct StageTimes {
 
 struct BurnResult {
   GDALDatasetUniquePtr in_memory;  ///< The raster, if the output has no name.
-  std::string devices;             ///< For people.
+  std::string devices;             ///< Their names, for the summary.
   std::string device;              ///< "cpu", "gpu" or "cpu+gpu".
   std::string crs;
   std::string transform;  ///< "none", "native" or "proj".

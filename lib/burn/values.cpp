@@ -29,7 +29,7 @@ CellValue spare_value(GDALDataType type) {
   return {static_cast<double>(limit), limit};
 }
 
-// Empty if the raster names no band.
+// The numbers of the bands with these names. Empty if no band of the raster has a name.
 std::vector<int> bands_named(const std::vector<std::string>& wanted, const SinkLayout& sink,
                              const BurnOptions& options) {
   std::vector<std::string> names(sink.bands.size());

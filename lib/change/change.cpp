@@ -30,10 +30,9 @@ void check_output_names(const ChangeOptions& options, const ImagePair& images) {
   for (const std::string& path : {options.output.name, options.normalized, options.report}) {
     if (path.empty()) continue;
     const auto is_path = [&](const std::string& other) { return is_one_place(path, other); };
-    refuse_output_among(inputs, path);
     if (std::ranges::any_of(outputs, is_path))
       throw UsageError(path, " is named for two outputs. Give each its own name");
-    if (!options.output.overwrite) refuse_existing_output(path);
+    check_output(path, inputs, options.output.overwrite);
     outputs.push_back(path);
   }
   const auto stem_of = [](const std::string& path) {
@@ -47,7 +46,7 @@ void check_output_names(const ChangeOptions& options, const ImagePair& images) {
   }
 }
 
-// Everything but its bands, which are not known before the fit.
+// Describes all of an output but its bands, which are not known before the fit.
 RasterSpec plan_raster(const std::string& path, const ChangeOptions& options,
                        const ImagePair& images, const PanelGrid& grid) {
   RasterSpec spec;
@@ -83,7 +82,7 @@ std::vector<std::string> band_names_of(const Image& image) {
 
 void warn_if_most_changed(const ImagePair& images, const ChangeOptions& options,
                           PixelCounts counts) {
-  // These flag so many by design.
+  // These options flag many pixels by design.
   if (options.mad.textbook || options.alpha > 0.1 || counts.changed <= counts.valid / 2) return;
   warn(images.names(), ": most pixels are flagged. The fit may have settled on an area that ",
        "is alike in both, such as a collar, saturated cloud or a part of a mosaic. Make it nodata");

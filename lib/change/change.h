@@ -12,7 +12,9 @@ struct ChangeResult {
   GDALDatasetUniquePtr in_memory;  ///< The raster, if the output has no name.
   std::string report;              ///< What -report writes.
   std::string timing;              ///< What -timing prints.
-  std::string summary;             ///< For people.
+  std::string summary;             ///< What the tool prints at the end.
+
+  const std::string& as_json() const { return timing; }
 };
 
 /// Needs register_drivers(). Warns through CPLError, and throws on failure.

@@ -8,7 +8,7 @@
 namespace spt {
 namespace {
 
-// Each begins half a window below the one before, and the last ends with the image.
+// Each window begins half its height below the one before, and the last ends with the image.
 std::vector<FittedWindow> lay_out_windows(int height, int rows) {
   std::vector<FittedWindow> windows;
   for (int top = 0;; top += std::min(rows - rows / 2, height - rows - top)) {

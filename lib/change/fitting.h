@@ -10,15 +10,15 @@ namespace spt {
 struct FittedWindow {
   RowRange rows;
   RowRange scored;  ///< The rows that are nearer its centre than that of another window with a fit.
-  std::uint64_t pixels = 0;           ///< That are valid.
+  std::uint64_t pixels = 0;           ///< Counts the valid ones.
   std::optional<change::MadFit> fit;  ///< None if the pixels are too few, or one image is constant.
-  std::vector<change::Line> lines;    ///< For each band, with -normalize.
+  std::vector<change::Line> lines;    ///< With -normalize, one for each band.
 };
 
 struct Fitting {
   std::vector<FittedWindow> windows;  ///< From the top. At least one has a fit.
-  std::string gpu;                    ///< The name of the one that was used, if any.
-  double panel_reads = 0;             ///< For each panel, on average.
+  std::string gpu;                    ///< The GPU's name, or empty if none was used.
+  double panel_reads = 0;             ///< How often the average panel was read.
 
   /// The greatest rank of any window.
   std::size_t variates() const;

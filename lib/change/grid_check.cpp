@@ -19,7 +19,7 @@ std::string shell_word(const std::string& text) {
   return word + '\'';
 }
 
-// Shortest, but never with an exponent.
+// The shortest text that reads back exactly and has no exponent.
 std::string plain_number(double value) {
   std::array<char, 400> digits{};
   return {digits.data(),

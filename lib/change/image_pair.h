@@ -17,16 +17,16 @@ class Image {
   Image(const DatasetRef& source, std::mutex& caller_turn);
 
   const std::string& name() const { return name_; }
-  /// For its description. Not to be used during a read().
+  /// Gives the raster's description. It must not be used during a read().
   GDALDataset& dataset() const { return *dataset_; }
   /// The numbers of the bands that are compared: all but alpha bands.
   const std::vector<int>& bands() const { return bands_; }
   const std::vector<int>& alpha_bands() const { return alpha_bands_; }
-  /// For each of bands(). Not to be called during a read().
+  /// One name for each of bands(). It must not be called during a read().
   std::vector<std::string> band_names() const;
   /// Whether any valid pixel of bands()[index] that has been read is not a whole number.
   bool has_fractions(std::size_t index) const { return has_fractions_[index]; }
-  /// Holds the values of every band.
+  /// A type that holds the values of every band.
   GDALDataType type() const { return type_; }
   int block_width() const { return block_width_; }
   int block_height() const { return block_height_; }
@@ -71,7 +71,7 @@ class ImagePair {
   /// For each band of both, whether it has shown only whole numbers so far.
   std::vector<bool> whole_variables() const;
 
-  /// With the narrowest type that holds both images.
+  /// The layout of a panel, in the narrowest type that holds both images.
   change::PanelLayout layout_for(std::size_t pixels) const;
   /// The panel's rows follow each other without gaps.
   void read(const Window& window, const change::PanelLayout& layout, std::uint8_t* panel);

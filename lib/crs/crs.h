@@ -14,10 +14,10 @@ namespace spt {
 
 using Crs = std::shared_ptr<const OGRSpatialReference>;
 
-/// Longitude or easting comes first. `flag` is named in the error.
+/// Reads a user's CRS, with longitude or easting first. `flag` is named in the error.
 Crs parse_crs(const std::string& text, std::string_view flag);
 
-/// Null for null or an empty CRS.
+/// Returns null for null or an empty CRS.
 Crs copy_crs(const OGRSpatialReference* crs);
 
 /// Whether coordinates need no change between the two.

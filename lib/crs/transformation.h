@@ -13,7 +13,7 @@ using project::Transformation;
 /// less. For one thread at a time.
 class CrsPair {
  public:
-  /// Which threads may use the pair. What it chooses serves any.
+  /// Which threads may call choose(). The transformation that it returns serves any thread.
   enum class Threads { only_this, any };
 
   /// This or choose() throws UsageError if PROJ knows no way between the two.

@@ -5,7 +5,7 @@
 
 namespace spt {
 
-/// As fill::Problem::aspects. Geographic cells narrow towards the poles.
+/// Width over height in each row, as fill::Problem takes it. Geographic cells narrow to the poles.
 std::vector<double> cell_aspects(const Georeference& raster);
 
 }  // namespace spt

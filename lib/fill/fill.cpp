@@ -2,7 +2,6 @@
 
 #include "core/common/json.h"
 #include "core/common/stopwatch.h"
-#include "lib/fill/sources.h"
 
 namespace spt {
 

@@ -3,7 +3,7 @@
 #include "core/common/stopwatch.h"
 #include "lib/fill/band_reader.h"
 #include "lib/fill/cell_aspects.h"
-#include "lib/fill/sources.h"
+#include "lib/fill/fill.h"
 #include "lib/fill/surface_writer.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/guard.h"
@@ -142,7 +142,7 @@ void copy_metadata(GDALMajorObject& from, GDALMajorObject& to) {
   if (!kept.empty()) to.SetMetadata(kept.List());
 }
 
-// As far as the format holds it.
+// Copies as much of the source's description as the output's format holds.
 void copy_description(GDALDataset& source, const std::vector<BandFill>& bands, GDALDataset& to) {
   const ErrorTrap unsupported;
   copy_metadata(source, to);

@@ -1,7 +1,7 @@
 // Fits a surface to contours, spot heights or lines with Z.
 #include "core/common/stopwatch.h"
 #include "lib/fill/cell_aspects.h"
-#include "lib/fill/sources.h"
+#include "lib/fill/fill.h"
 #include "lib/fill/surface_writer.h"
 #include "lib/fill/vector_samples.h"
 
@@ -49,9 +49,7 @@ FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const
                              const Notify& notify) {
   Stopwatch watch;
   VectorSource source = open_vector_source(options);
-  std::vector<std::string> inputs = source.files();
-  inputs.push_back(options.grid.like);
-  check_fill_output(options, inputs);
+  check_fill_output(options, source.files(options.grid.like));
   // The grid is the burn's in either of its modes, but curves are always kept.
   const LayerNeeds needs = {.value_field = options.attribute,
                             .unfiltered = options.grid.follows_data(),

@@ -27,9 +27,9 @@ class Solvers {
   /// With -device gpu, throws unless there is one, even if it has had nothing to do.
   void confirm_device() const { device_.confirm(); }
 
-  /// As fill::solve().
+  /// Runs fill::solve() on the best device, with the tolerance of the options.
   fill::Convergence solve(const fill::Problem& problem, double* out, const Progress& progress);
-  /// `subject` is for messages.
+  /// Fills every void. `subject` names the band in messages.
   fill::Convergence solve(const fill::Voids& voids, const std::string& subject,
                           const Progress& progress);
 

@@ -69,11 +69,8 @@ RasterSpec raster_of(const FillOptions& options, const SurfaceSpec& surface, GDA
 }  // namespace
 
 void check_fill_output(const FillOptions& options, const std::vector<std::string>& inputs) {
-  const std::string& path = options.output.name;
-  if (path.empty()) return;
-  refuse_output_among(inputs, path);
-  if (!options.output.overwrite) refuse_existing_output(path);
-  find_raster_driver(options.output.format, path);
+  check_output(options.output.name, inputs, options.output.overwrite);
+  find_raster_driver(options.output.format, options.output.name);
 }
 
 void warn_of_overshoot(const std::string& subject, const Range& surface, const Range& data,

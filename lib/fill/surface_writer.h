@@ -30,7 +30,7 @@ class SurfaceWriter {
   SurfaceWriter(const FillOptions& options, const SurfaceSpec& surface);
 
   GDALDataset& dataset() { return output_.dataset(); }
-  /// For cells that stay unfilled.
+  /// The value of the cells that stay unfilled.
   double nodata() const { return nodata_.value_or(kNaN); }
   /// Changes computed values as little as it takes for them to be read back as data: finite, and
   /// not the nodata value.

@@ -8,9 +8,9 @@
 namespace spt {
 namespace {
 
-constexpr int kFitWidth = 1920;
+constexpr int kFitWidth = 1920;  // Without -tr or -ts, the grid fits this many pixels.
 constexpr int kFitHeight = 1080;
-constexpr int kExtentSamples = 65;
+constexpr int kExtentSamples = 65;  // An extent is projected from a lattice with this many a side.
 
 [[noreturn]] void fail_without_extent(const GridRequest& options) {
   throw UsageError(options.source,
@@ -70,7 +70,7 @@ void warn_of_degrees(const GridRequest& options, const Crs& crs, const Box& exte
   }
 }
 
-// Only needed where the corners of an extent say too little about its inside.
+// The bounds of every vertex on the map, for where samples of the extent cannot vouch for them.
 Box projected_vertices(const source::PlacedLayer& layer, unsigned threads) {
   std::vector<source::Placer> placers(threads, source::Placer(layer));
   std::vector<Box> boxes(threads);

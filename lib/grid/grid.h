@@ -7,12 +7,12 @@
 
 namespace spt {
 
-/// As gdal_rasterize does it, to the last bit.
+/// The grid that gdal_rasterize chooses, to the last bit.
 Georeference compatible_grid(const GridRequest& options, const std::vector<SourceLayer>& layers,
                              Crs crs);
 
-/// With no vertex lost at an edge, unless -te says where the edges are. There is one transformation
-/// for each layer.
+/// Our own grid, which loses no vertex at an edge unless -te says where the edges are. There is one
+/// transformation for each layer.
 Georeference own_grid(const GridRequest& options, const std::vector<SourceLayer>& layers,
                       const std::vector<Transformation>& transformations, Crs crs);
 

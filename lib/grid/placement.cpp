@@ -63,7 +63,7 @@ bool tears_at(double longitude, double turn, double latitude,
   return std::hypot(x[1] - x[0], y[1] - y[0]) > std::hypot(x[2] - x[0], y[2] - y[0]);
 }
 
-// Of the pixel centres.
+// The range of the longitudes of the pixels' centres.
 Range longitudes_of(const Georeference& raster) {
   Range shown;
   shown.add(raster.from_pixel({0.5, 0.5}).x);

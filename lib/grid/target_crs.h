@@ -21,8 +21,8 @@ struct GridRequest : GridOptions {
 /// that way, and so beyond 180 degrees.
 Box compact_extent(const SourceLayer& layer);
 
-/// Null if the raster gets none. Gives layers without a CRS that of the others, where they are
-/// reprojected.
+/// Returns null if the raster gets no CRS. Gives layers without a CRS that of the others, where
+/// they are reprojected.
 Crs choose_target_crs(const GridRequest& options, std::vector<SourceLayer>& layers,
                       const Notify& notify);
 

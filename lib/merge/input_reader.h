@@ -12,7 +12,7 @@ namespace spt {
 /// The blocks that follow belong to this layer, and their columns to its fields.
 struct LayerStart {
   format::Schema schema;  ///< Under the name that it is merged into.
-  std::string origin;     ///< For messages.
+  std::string origin;     ///< The input and its layer, for messages.
 };
 
 /// Whatever came before this from the same input is void.

@@ -4,6 +4,7 @@
 
 #include "core/format/hilbert_sorter.h"
 #include "core/format/members.h"
+#include "core/source/block_source.h"
 #include "driver/vsi_storage.h"
 #include "lib/crs/crs.h"
 #include "lib/gdal/guard.h"
@@ -57,9 +58,9 @@ void read_inputs(const std::vector<DatasetRef>& inputs, const MergeOptions& opti
   result.features = target.features_added();
 }
 
-void sort_layer(const format::Reader& unsorted, std::size_t layer, const MergeOptions& options,
+void sort_layer(const source::BlockSource& unsorted, const MergeOptions& options,
                 LayerUnion& target, const Progress& progress) {
-  const format::Layer& stored = unsorted.root().layers[layer];
+  const format::Layer& stored = unsorted.layer();
   const auto total = static_cast<double>(2 * stored.counts().features);
   double done = 0;
   const auto step = [&](const format::Features& block) {
@@ -67,13 +68,11 @@ void sort_layer(const format::Reader& unsorted, std::size_t layer, const MergeOp
   };
   format::HilbertSorter sorter(driver::scratch_storage_near(options.output),
                                options.layer.sort_memory);
-  for (std::size_t page = 0; page < stored.pages.size(); ++page) {
-    for (const format::BlockEntry& block : unsorted.read_page(layer, page)) {
-      format::Features features = unsorted.read_features(block);
-      step(features);
-      sorter.add(std::move(features));
-    }
-  }
+  unsorted.for_each_block(1, [&](format::LazyBlock& block, unsigned) {
+    format::Features features = unsorted.chunks().read_features(block.entry());
+    step(features);
+    sorter.add(std::move(features));
+  });
   sorter.drain(stored.schema.fields, options.layer.limits, [&](format::Features block) {
     step(block);
     block.ids.clear();
@@ -93,7 +92,7 @@ void read_and_sort(const std::vector<DatasetRef>& inputs, const MergeOptions& op
   const std::shared_ptr<format::Reader> reader = scratch.reader(format::Verify::blocks);
   for (std::size_t layer = 0; layer < scratch.layer_count(); ++layer) {
     target.start_layer({scratch.schema(layer), unsorted.origin_of(layer)});
-    sort_layer(*reader, layer, options, target,
+    sort_layer({reader, layer}, options, target,
                step_of(part_of(progress, 0.3, 1), layer, scratch.layer_count()));
   }
 }

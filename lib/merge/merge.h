@@ -7,7 +7,7 @@
 namespace spt {
 
 struct MergeResult {
-  std::size_t inputs = 0;  ///< That were merged.
+  std::size_t inputs = 0;  ///< Counts those that were merged.
   std::uint64_t features = 0;
   std::vector<std::string> layers;
   std::vector<std::string> skipped;

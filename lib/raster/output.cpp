@@ -131,14 +131,11 @@ bool raster_exists(const std::string& path) {
          GDALDatasetUniquePtr(GDALDataset::Open(path.c_str(), GDAL_OF_RASTER)) != nullptr;
 }
 
-void refuse_output_among(const std::vector<std::string>& inputs, const std::string& path) {
-  const auto is_output = [&](const std::string& input) { return same_file(input, path); };
-  if (!path.empty() && std::ranges::any_of(inputs, is_output))
+void check_output(const std::string& path, const std::vector<std::string>& inputs, bool may_exist) {
+  if (path.empty()) return;
+  if (std::ranges::any_of(inputs, [&](const std::string& input) { return same_file(input, path); }))
     throw UsageError(path, ": the output is also an input. Choose another name");
-}
-
-void refuse_existing_output(const std::string& path) {
-  if (!path.empty() && raster_exists(path))
+  if (!may_exist && raster_exists(path))
     throw UsageError(path, " exists. Add -overwrite to replace it");
 }
 

@@ -41,9 +41,9 @@ bool can_hold(GDALDriver& driver, GDALDataType type);
 /// `path` is a file, or a name such as GPKG:file:table.
 bool raster_exists(const std::string& path);
 
-/// These throw UsageError. An empty path, for a raster in memory, passes.
-void refuse_output_among(const std::vector<std::string>& inputs, const std::string& path);
-void refuse_existing_output(const std::string& path);
+/// Throws UsageError if `path` is one of the inputs, or exists and may not be replaced. An empty
+/// path, for a raster in memory, passes.
+void check_output(const std::string& path, const std::vector<std::string>& inputs, bool may_exist);
 
 class RasterOutput {
  public:

@@ -11,7 +11,8 @@ namespace {
 using project::PointArrays;
 using Kind = Transformation::Kind;
 
-// Copied and then transformed in place, while they are in the first level of the cache.
+// This many points are copied and then transformed in place, while they are in the first level of
+// the cache.
 constexpr std::size_t kBatchPoints = 1024;
 // One task covers a huge page of each array, so two threads seldom fault on the same one.
 constexpr std::size_t kTaskPoints = std::size_t{1} << 18;
@@ -19,9 +20,9 @@ constexpr std::size_t kTaskPoints = std::size_t{1} << 18;
 constexpr std::size_t kProjTaskPoints = std::size_t{1} << 13;
 // Each thread that feeds the GPU pins its own buffers, which must be worth it.
 constexpr std::size_t kGpuTaskPoints = std::size_t{1} << 21;
-// Brought from the GPU at once, for the cores to transform.
+// This many points are brought from the GPU at once, for the cores to transform.
 constexpr std::size_t kFetchedPoints = std::size_t{1} << 22;
-// A few milliseconds of the GPU's time, between two reports of progress.
+// This many take the GPU a few milliseconds, between two reports of progress.
 constexpr std::size_t kLaunchPoints = std::size_t{1} << 28;
 constexpr std::size_t kSampledPoints = 4096;
 

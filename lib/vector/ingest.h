@@ -20,10 +20,9 @@ struct IngestRequest {
 
   Purpose purpose;
   std::string subject;        ///< The file and the layer, for messages.
-  std::vector<int> fields{};  ///< Of the layer's definition. Each becomes a column, in this order.
+  std::vector<int> fields{};  ///< Indices into the layer's definition, one for each column.
   format::BlockLimits limits{};
-  bool keeps_curves =
-      true;  ///< As line segments, and surfaces as polygons. Otherwise they are null.
+  bool keeps_curves = true;  ///< Otherwise a curve or a surface becomes a null geometry.
   bool skips_failures = false;
   std::string remedy{};                        ///< Ends the message of a read error.
   std::function<void(OGRFeature&)> prepare{};  ///< When copying, may change each feature first.

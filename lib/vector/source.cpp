@@ -75,8 +75,8 @@ void VectorSource::borrow() {
   datasets_.push_back({options_.name, own ? own : options_.borrow()});
 }
 
-std::vector<std::string> VectorSource::files() const {
-  std::vector<std::string> files = {options_.name};
+std::vector<std::string> VectorSource::files(const std::string& other_input) const {
+  std::vector<std::string> files = {options_.name, other_input};
   for (const Opened& opened : datasets_) add_files_of(*opened.dataset, files);
   return files;
 }

@@ -50,11 +50,11 @@ struct LayerNeeds {
 
 class VectorSource {
  public:
-  /// Only opens it.
+  /// Opens the source, and reads no feature yet.
   explicit VectorSource(SourceOptions options);
 
-  /// Every file that the source consists of.
-  std::vector<std::string> files() const;
+  /// Every file that the source consists of, and the job's `other_input`.
+  std::vector<std::string> files(const std::string& other_input) const;
   bool is_triple() const;
 
   /// The layers last as long as this object.
