@@ -290,6 +290,15 @@ def test_wrapdateline_after_reprojection(device):
     }
 
 
+def test_invert_is_the_complement_where_the_projection_crosses_the_antimeridian(device):
+    square = "POLYGON ((-5e5 0, 5e5 0, 5e5 5e5, -5e5 5e5, -5e5 0))"
+    source = write_source("s.spt", [square], "+proj=merc +lon_0=180 +datum=WGS84")
+    flags = f"-burn 1 -t_srs EPSG:4326 {WORLD} -wrapdateline"
+    inside = burn(source, flags, device).band
+    assert 0 < inside.sum() < 50
+    assert_same_cells(burn(source, f"-i {flags}", device).band, 1 - inside)
+
+
 def test_plate_boundaries_that_cross_the_antimeridian(data, device):
     source = data / "misc/PB2002_unsplit.zip"
     assert "6 segments jump" in burn(source, WORLD, device).messages

@@ -109,6 +109,14 @@ def test_the_reference_reader_reads_real_data(data, name, encoding):
     assert reference_rows(triple, triple.layers[0]) == read(f"/vsizip/{data / name}")
 
 
+@pytest.mark.parametrize("name", ["d58ef29-packed", "d58ef29-raw", "zcta_virginia"])
+def test_sets_of_a_released_version_open_whole(data, name):
+    path = data / f"spt/{name}.spt"
+    triple, dataset = reference.Triple(path), open_vector(path, options=["VERIFY=FULL"])
+    for stored, layer in zip(triple.layers, layers_of(dataset), strict=True):
+        assert rows_of(layer) == reference_rows(triple, stored) != []
+
+
 def test_the_reference_reader_widens_as_the_driver_does():
     write_geojson("a.geojson", {"real": 1, "text": 2.5, "reals": [1], "list": ["a"], "gone": 1})
     write_geojson("b.geojson", {"real": 0.5, "text": "x", "reals": [0.5], "list": "y"})
