@@ -2,7 +2,6 @@
 
 #include <cpl_string.h>
 #include <gdal.h>
-#include <ogr_api.h>
 #include <ogr_srs_api.h>
 #include <unistd.h>
 

@@ -3,13 +3,13 @@
 import ctypes
 import json
 import os
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from ._arrays import cells_of, is_labelled, nodata_of, raster_of
 from ._calls import Call, Progress, calling, encoded, text_list
 from ._library import library
 from ._like import labelled_like
-from ._options import Device, KeyValues, StrPath, output_path, to_flags
+from ._options import RasterJobOptions, StrPath, output_path, to_flags
 from ._rasters import Layout, read_cells
 from ._sources import dataset_handle
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import xarray
 
 
-class ChangeOptions(TypedDict, total=False):
+class ChangeOptions(RasterJobOptions, total=False):
     """The flags of gdal_gpu_change, without their dashes."""
 
     alpha: float | None
@@ -26,14 +26,7 @@ class ChangeOptions(TypedDict, total=False):
     slide: int | None
     report: StrPath | None
     normalize: StrPath | None
-    of: str | None
-    co: KeyValues | None
-    overwrite: bool
-    device: Device
-    threads: int | None
     wm: int | None
-    timing: bool
-    q: bool
 
 
 def _path_and_handle(call: Call, raster: Any, name: str) -> tuple[bytes | None, int | None]:

@@ -1,8 +1,7 @@
 """gdal_spt.fill."""
 
 import os
-from collections.abc import Sequence
-from typing import Any, Literal, TypedDict, Unpack, overload
+from typing import Any, Literal, Unpack, overload
 
 import numpy as np
 
@@ -10,13 +9,13 @@ from ._calls import Progress, calling, text_list
 from ._fill_arrays import ArraySource
 from ._library import library
 from ._like import is_template
-from ._options import Crs, Device, KeyValues, StrPath, output_path, to_flags
+from ._options import GriddingOptions, StrPath, output_path, to_flags
 from ._rasters import Layout, read_cells, scaling_of
 from ._sources import burn_source, dataset_handle, path_and_handle
 from ._table import Table
 
 
-class FillOptions(TypedDict, total=False):
+class FillOptions(GriddingOptions, total=False):
     """The flags of gdal_gpu_fill, without their dashes. `use_z` is -3d."""
 
     method: Literal["tension", "harmonic"] | None
@@ -27,35 +26,7 @@ class FillOptions(TypedDict, total=False):
     max_hole: int | None
     srcnodata: float | None
     mask: StrPath | None
-    b: int | Sequence[int] | None
-    a: str | None
-    use_z: bool
     weight: float | None
-    l: str | Sequence[str] | None  # noqa: E741
-    where: str | None
-    sql: str | None
-    dialect: str | None
-    skipfailures: bool
-    t_srs: Crs
-    s_srs: Crs
-    a_srs: Crs
-    wrapdateline: bool
-    te: Sequence[float] | None
-    te_srs: Crs
-    tr: float | Sequence[float] | None
-    ts: Sequence[int] | None
-    tap: bool
-    like: Any  # A path, or an xarray.DataArray.
-    oo: KeyValues | None
-    of: str | None
-    ot: Any  # GDAL's name for a type, or a NumPy type.
-    co: KeyValues | None
-    a_nodata: float | None
-    overwrite: bool
-    device: Device
-    threads: int | None
-    timing: bool
-    q: bool
 
 
 def _fill_source(source: Any, options: FillOptions) -> str | int | Table | ArraySource:

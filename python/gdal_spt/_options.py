@@ -19,27 +19,42 @@ Crs = Any
 KeyValues = Mapping[str, object] | Sequence[str] | str
 
 
-class BurnOptions(TypedDict, total=False):
-    """The flags of gdal_gpu_burn, without their dashes. `use_z` is -3d."""
+class JobOptions(TypedDict, total=False):
+    """The flags that every job takes."""
 
-    l: str | Sequence[str] | None  # noqa: E741
+    overwrite: bool
+    threads: int | None
+    q: bool
+
+
+class RasterJobOptions(JobOptions, total=False):
+    """The flags of every job that makes a raster."""
+
+    of: str | None
+    co: KeyValues | None
+    device: Device
+    timing: bool
+
+
+class SourceOptions(TypedDict, total=False):
+    """The flags of every job that reads vectors."""
+
     where: str | None
-    sql: str | None
-    dialect: str | None
     oo: KeyValues | None
     skipfailures: bool
-    burn: float | Sequence[float] | None
+    s_srs: Crs
+    t_srs: Crs
+
+
+class GriddingOptions(RasterJobOptions, SourceOptions, total=False):
+    """The flags of the jobs that put vectors on a grid."""
+
+    l: str | Sequence[str] | None  # noqa: E741
+    sql: str | None
+    dialect: str | None
     a: str | None
     use_z: bool
-    add: bool
-    merge: Literal["last", "first", "min", "max", "sum", "mean", "count", "length"] | None
-    by: str | tuple[str, Sequence[object]] | None
-    at: bool
-    i: bool
-    t_srs: Crs
-    s_srs: Crs
     a_srs: Crs
-    to: KeyValues | None
     wrapdateline: bool
     te: Sequence[float] | None
     te_srs: Crs
@@ -47,39 +62,36 @@ class BurnOptions(TypedDict, total=False):
     ts: Sequence[int] | None
     tap: bool
     like: Any  # A path, or an xarray.DataArray.
-    window: Sequence[int] | None
-    of: str | None
     ot: Any  # GDAL's name for a type, or a NumPy type.
-    co: KeyValues | None
     a_nodata: float | None
-    init: float | Sequence[float] | None
     b: int | Sequence[int] | None
-    overwrite: bool
+
+
+class BurnOptions(GriddingOptions, total=False):
+    """The flags of gdal_gpu_burn, without their dashes. `use_z` is -3d."""
+
+    burn: float | Sequence[float] | None
+    add: bool
+    merge: Literal["last", "first", "min", "max", "sum", "mean", "count", "length"] | None
+    by: str | tuple[str, Sequence[object]] | None
+    at: bool
+    i: bool
+    to: KeyValues | None
+    window: Sequence[int] | None
+    init: float | Sequence[float] | None
     update: bool
-    device: Device
-    threads: int | None
     wm: int | None
     optim: str | None
-    timing: bool
-    q: bool
 
 
-class MergeOptions(TypedDict, total=False):
+class MergeOptions(JobOptions, SourceOptions, total=False):
     """The flags of gdal_spt_merge, without their dashes."""
 
     nln: str | None
     select: str | Sequence[str] | None
-    where: str | None
     src_layer_field_name: str | None
-    s_srs: Crs
-    t_srs: Crs
-    oo: KeyValues | None
     lco: KeyValues | None
     append: bool
-    overwrite: bool
-    skipfailures: bool
-    threads: int | None
-    q: bool
 
 
 def output_path(output: object, options: Mapping[str, Any]) -> bytes | None:
@@ -238,7 +250,8 @@ def to_flags(options: Mapping[str, object], known: type) -> list[str]:
     for given, value in sorted(options.items()):
         name = "use_z" if given == "3d" else given
         if name not in kinds:
-            raise TypeError(f"There is no option {given!r}. The options are {', '.join(kinds)}")
+            names = ", ".join(sorted(kinds))
+            raise TypeError(f"There is no option {given!r}. The options are {names}")
         if value is None:
             continue
         convert = _switch if kinds[name] is bool else _CONVERTERS.get(name, _one)
