@@ -30,6 +30,13 @@ def data():
     return Path(folder).resolve()
 
 
+@pytest.fixture(scope="session")
+def nation(tmp_path_factory):
+    path = tmp_path_factory.mktemp("nation") / "us.spt"
+    run("spt_make_benchmark", path, "--points", 4000000)
+    return path
+
+
 @functools.cache
 def why_no_gpu():
     probe = run(

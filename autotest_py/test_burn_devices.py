@@ -10,13 +10,6 @@ from support import assert_same_cells, burn, read_raster, refusal, run, timing
 ALWAYS_START = {"SPT_GPU_START_SECONDS": "0"}
 
 
-@pytest.fixture(scope="module")
-def nation(tmp_path_factory):
-    path = tmp_path_factory.mktemp("nation") / "us.spt"
-    run("spt_make_benchmark", path, "--points", 4000000)
-    return path
-
-
 def test_gpu_without_one_is_an_error(nation, no_gpu):
     message = refusal("gdal_gpu_burn", "-device", "gpu", nation, "out.tif")
     assert "GPU cannot be used" in message

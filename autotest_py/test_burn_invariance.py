@@ -80,13 +80,6 @@ def test_windows_put_together_equal_the_whole(mode, sources, device):
         assert part.transform == pytest.approx((x / 10, 0.1, 0, 28 - y / 10, 0, -0.1))
 
 
-@pytest.fixture(scope="module")
-def nation(tmp_path_factory):
-    path = tmp_path_factory.mktemp("nation") / "us.spt"
-    run("spt_make_benchmark", path, "--points", 3000000)
-    return path
-
-
 @pytest.mark.parametrize(
     "mode",
     ["", "-t_srs EPSG:5070", "-a LENGTH", "-merge length", "-merge count -where MTFCC='S1400'"],

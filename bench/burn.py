@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from harness import Command, Report, Run, evict, hardware, medians, run, seconds_of
-from workloads import POLYGON_SIDE, SKEWED_SIDE, Workloads, parse_options
+from harness import Command, Report, Run, evict, has_gpu, make_parser, medians, run, seconds_of
+from workloads import POLYGON_SIDE, SKEWED_SIDE, Workloads, prepare
 
 Measures = dict[str, Callable[[], float]]
 
@@ -129,7 +129,7 @@ def kernel(bench: Bench) -> None:
         measure = partial(bench.kernel_seconds, source, flags)
         seconds = medians(
             {"queue": measure, "no queue": partial(measure, SPT_GPU_QUEUE_SEGMENTS="0")},
-            min(bench.repeats, 3),
+            bench.repeats,
         )
         rate = (
             {"G points/s": bench.data.full_points / seconds["queue"] / 1e9}
@@ -164,9 +164,7 @@ def cold(bench: Bench) -> None:
     }
     bench.report.add(
         "cold disk",
-        medians(
-            {name: partial(from_disk, m) for name, m in measures.items()}, min(bench.repeats, 3)
-        ),
+        medians({name: partial(from_disk, m) for name, m in measures.items()}, bench.repeats),
     )
     read_seconds([bench.full, *needed])
 
@@ -198,7 +196,7 @@ def fine(bench: Bench) -> None:
         copy.unlink()
         return seconds
 
-    seconds = medians({"burn": burn, "GDAL's writer": write}, min(bench.repeats, 3))
+    seconds = medians({"burn": burn, "GDAL's writer": write}, bench.repeats)
     width, height = json.loads(run(["gdalinfo", "-json", bench.output]).output)["size"]
     bench.report.add(
         "30 m", {**seconds, "peak MB": max(megabytes), "G pixels": width * height / 1e9}
@@ -213,6 +211,7 @@ def window(bench: Bench) -> None:
             float(word.strip(","))
             for word in described.split("LINESTRING (")[1].replace(",", " ").split()[:2]
         )
+        city_blocks = x - 0.002, y - 0.002, x + 0.002, y + 0.002
         bench.compare(
             f"small jobs, {name}",
             {
@@ -220,17 +219,7 @@ def window(bench: Bench) -> None:
                     source, "-te_srs", "EPSG:4269", "-te", x - 0.115, y - 0.09, x + 0.115, y + 0.09
                 ),
                 "ogrinfo -so": ["ogrinfo", "-so", "-al", source],
-                "ogrinfo -spat": [
-                    "ogrinfo",
-                    "-al",
-                    "-q",
-                    "-spat",
-                    x - 0.002,
-                    y - 0.002,
-                    x + 0.002,
-                    y + 0.002,
-                    source,
-                ],
+                "ogrinfo -spat": ["ogrinfo", "-al", "-q", "-spat", *city_blocks, source],
             },
         )
 
@@ -243,7 +232,7 @@ def one_core(bench: Bench) -> None:
         "ours": seconds_of(bench.burn(source, "-device", "cpu", "-threads", 1)),
         "gdal_rasterize": partial(bench.rasterize_seconds, source),
     }
-    bench.report.add("one core, 1e7 points", medians(measures, min(bench.repeats, 3)))
+    bench.report.add("one core, 1e7 points", medians(measures, bench.repeats))
 
 
 def scaling(bench: Bench) -> None:
@@ -251,7 +240,7 @@ def scaling(bench: Bench) -> None:
         f"{n} threads": seconds_of(bench.burn(bench.full, "-device", "cpu", "-threads", n))
         for n in (1, len(os.sched_getaffinity(0)))
     }
-    bench.report.add("CPU scaling", medians(measures, min(bench.repeats, 3)))
+    bench.report.add("CPU scaling", medians(measures, bench.repeats))
 
 
 def auto(bench: Bench) -> None:
@@ -273,66 +262,30 @@ def formats(bench: Bench) -> None:
             "ours": seconds_of(bench.burn(source)),
             "gdal_rasterize": partial(bench.rasterize_seconds, source),
         }
-        bench.report.add(f"{suffix}, 1e7 points", medians(measures, min(bench.repeats, 3)))
+        bench.report.add(f"{suffix}, 1e7 points", medians(measures, bench.repeats))
 
 
 def polygons(bench: Bench) -> None:
     triple = bench.data.generated("polygons")
-    flags = [
-        "-burn",
-        1,
-        "-ot",
-        "Byte",
-        "-te",
-        0,
-        0,
-        POLYGON_SIDE,
-        POLYGON_SIDE,
-        "-ts",
-        POLYGON_SIDE,
-        POLYGON_SIDE,
-    ]
+    sides = POLYGON_SIDE, POLYGON_SIDE
+    flags = ["-burn", 1, "-ot", "Byte", "-te", 0, 0, *sides, "-ts", *sides]
     commands = {
         device: bench.burn(triple, "-device", device, *flags) for device in ("auto", bench.gpu)
     }
     commands["gdal_rasterize"] = ["gdal_rasterize", "-q", *flags, triple, bench.output]
 
     measures = {key: bench.seconds_into_new_file(command) for key, command in commands.items()}
-    bench.report.add("polygons", medians(measures, min(bench.repeats, 3)))
-
-
-ROWS = {
-    row.__name__: row
-    for row in (
-        main_job,
-        rasterize,
-        raw,
-        kernel,
-        cold,
-        modes,
-        fine,
-        window,
-        one_core,
-        scaling,
-        auto,
-        formats,
-        polygons,
-    )
-}
+    bench.report.add("polygons", medians(measures, bench.repeats))
 
 
 def main() -> None:
-    options = parse_options(__doc__, ROWS)
-    machine = hardware()
-    gpu = "cpu" if "no GPU" in machine or "CPU-only" in machine else "gpu"
-    bench = Bench(options.data, Report(options.json), options.repeats, gpu)
-    origin = (
-        f"replicated from {len(options.counties)} real files" if options.counties else "generated"
-    )
-    bench.report.add("setting", {"machine": machine, "data": origin, "points": options.points})
+    large = main_job, rasterize, raw, kernel, cold, modes, fine
+    rows = {r.__name__: r for r in (*large, window, one_core, scaling, auto, formats, polygons)}
+    options, data, report = prepare(make_parser(__doc__, rows))
+    bench = Bench(data, report, options.repeats, "gpu" if has_gpu() else "cpu")
     for name in options.rows:
-        if name != "kernel" or gpu == "gpu":
-            ROWS[name](bench)
+        if name != "kernel" or bench.gpu == "gpu":
+            rows[name](bench)
 
 
 if __name__ == "__main__":

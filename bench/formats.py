@@ -15,18 +15,16 @@ import json
 import os
 import shutil
 import sqlite3
-import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-Command = Sequence[str | Path]
+import harness
+from harness import Command, Run
 
 # GDAL runs in child processes only: a child's peak memory starts from its parent's.
 TRANSLATE = """
@@ -69,28 +67,9 @@ RIVALS = {
 }
 
 
-@dataclass(frozen=True)
-class Run:
-    wall: float
-    cpu: float
-    peak_mib: float
-    output: str
-
-
 def run(command: Command, one_core: bool = False) -> Run:
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {max(cores)} if one_core else cores)
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
-        os.sched_setaffinity(0, cores)
-        assert child.stdout is not None
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-    wall = time.perf_counter() - start
-    if child.returncode != 0:
-        sys.exit(f"{' '.join(map(str, command[:6]))} ... gave status {child.returncode}")
-    return Run(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
+    pinned = ["taskset", "-c", max(os.sched_getaffinity(0))] if one_core else []
+    return harness.run([*pinned, *command])
 
 
 def python(script: str, *arguments: str | Path) -> str:
@@ -127,8 +106,8 @@ class Benchmark:
 
     def best(self, once: Callable[[], Run]) -> Run:
         runs = [once() for _ in range(self.options.runs)]
-        wall, cpu = min(r.wall for r in runs), min(r.cpu for r in runs)
-        return Run(wall, cpu, max(r.peak_mib for r in runs), runs[0].output)
+        wall, cpu = min(r.seconds for r in runs), min(r.cpu_seconds for r in runs)
+        return Run(wall, cpu, max(r.megabytes for r in runs), runs[0].output)
 
     def copies(self, count: int) -> Path:
         """A folder with `count` links to each input."""
@@ -189,9 +168,11 @@ class Benchmark:
             (count,) = database.execute("SELECT count(*) FROM merged").fetchone()
         if count != features_merged(ours):
             sys.exit(f"ogrmerge wrote {count} features, and gdal_spt_merge said: {ours.output}")
-        times = [f"{t:.2f}" for t in (ours.wall, ours.cpu, theirs.wall, theirs.cpu)]
+        times = [
+            f"{t:.2f}" for t in (ours.seconds, ours.cpu_seconds, theirs.seconds, theirs.cpu_seconds)
+        ]
         cores = 1 if one_core else len(os.sched_getaffinity(0))
-        return [str(cores), f"{count:,}", *times, f"{theirs.wall / ours.wall:.1f}"]
+        return [str(cores), f"{count:,}", *times, f"{theirs.seconds / ours.seconds:.1f}"]
 
     def merge(self) -> None:
         print_table(
@@ -226,7 +207,7 @@ class Benchmark:
             r = self.best(lambda: self.merge_once(copies))
             return [
                 f"{copies * len(self.inputs)}",
-                *(f"{x:.2f}" for x in (r.wall, r.cpu, r.peak_mib)),
+                *(f"{x:.2f}" for x in (r.seconds, r.cpu_seconds, r.megabytes)),
             ]
 
         print_table(
@@ -242,7 +223,7 @@ class Benchmark:
             shutil.copyfile(source, target)
         run(["gdal_spt_merge", "-overwrite", alone, county])
         before = bytes_written()
-        seconds = run(["gdal_spt_merge", "-q", "-append", new, county]).wall
+        seconds = run(["gdal_spt_merge", "-q", "-append", new, county]).seconds
         sizes = size_of(old), size_of(alone), size_of(new) - size_of(old), bytes_written() - before
         print_table(
             f"Appending {county.name}, in bytes",
@@ -262,7 +243,12 @@ class Benchmark:
             flags = ["-al", "-q", "-spat", *python(CITY_BLOCKS, path).split()]
             window = self.best(lambda: run(["ogrinfo", *flags, path]))
             found = window.output.count("OGRFeature(")
-            return [f"{size_of(path):,}", f"{summary.wall:.3f}", f"{window.wall:.3f}", str(found)]
+            return [
+                f"{size_of(path):,}",
+                f"{summary.seconds:.3f}",
+                f"{window.seconds:.3f}",
+                str(found),
+            ]
 
         print_table(
             "ogrinfo on one county and on the large set, in seconds",

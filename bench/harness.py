@@ -1,11 +1,12 @@
 """Times whole processes, and records rows of results."""
 
+import argparse
 import json
 import os
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,14 @@ Command = Sequence[object]
 @dataclass
 class Run:
     seconds: float
+    cpu_seconds: float
     megabytes: float
     output: str
 
 
 def run(command: Command, env: Mapping[str, str] | None = None) -> Run:
     words = [str(word) for word in command]
-    start = time.perf_counter()
+    began = time.perf_counter()
     with subprocess.Popen(
         words, stdout=subprocess.PIPE, text=True, env={**os.environ, **(env or {})}
     ) as process:
@@ -32,7 +34,8 @@ def run(command: Command, env: Mapping[str, str] | None = None) -> Run:
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
         raise subprocess.CalledProcessError(process.returncode, words)
-    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+    seconds = time.perf_counter() - began
+    return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
 
 
 def medians(measures: Mapping[str, Callable[[], float]], repeats: int) -> dict[str, float]:
@@ -65,6 +68,11 @@ def hardware() -> str:
     return f"{cores} cores of {names[0] if names else 'unknown'}; {gpu}; {version}"
 
 
+def has_gpu() -> bool:
+    machine = hardware()
+    return "no GPU" not in machine and "CPU-only" not in machine
+
+
 @dataclass
 class Report:
     path: Path | None
@@ -79,3 +87,24 @@ class Report:
         print(f"{name}: {', '.join(shown)}", flush=True)
         if self.path:
             self.path.write_text(json.dumps(self.rows, indent=1) + "\n")
+
+
+def make_parser(about: str | None, rows: Collection[str], *before: str) -> argparse.ArgumentParser:
+    """The arguments that all benchmarks take. `before` names paths that precede the folder."""
+    parser = argparse.ArgumentParser(
+        description=about, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    for name in *before, "folder":
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--rows", nargs="+", choices=rows, default=list(rows))
+    parser.add_argument("--repeats", type=int, choices=range(1, 100), default=3, metavar="N")
+    parser.add_argument("--json", type=Path, help="also write the figures here")
+    return parser
+
+
+def start(options: argparse.Namespace, **setting: object) -> Report:
+    """Makes the working folder, and a report whose first row names the machine."""
+    options.folder.mkdir(parents=True, exist_ok=True)
+    report = Report(options.json)
+    report.add("setting", {"machine": hardware(), **setting})
+    return report

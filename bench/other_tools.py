@@ -9,7 +9,6 @@ We read the triple, and the same GeoParquet if GDAL has the driver, or else a Ge
     pip install pyarrow tifffile pyproj datashader rusterize xarray-spatial shapely 'dask[array]'
 """
 
-import argparse
 import json
 import shutil
 import sys
@@ -18,9 +17,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness import Command, Report, hardware, medians, run
+from harness import Command, Report, make_parser, medians, run
 from other_tools_burn import TOOLS, Grid
-from workloads import POLYGON_SIDE, Workloads
+from workloads import POLYGON_SIDE, Workloads, prepare
 
 BURN_SCRIPT = Path(__file__).with_name("other_tools_burn.py")
 FILES_SCRIPT = Path(__file__).with_name("other_tools_files.py")
@@ -113,34 +112,12 @@ def seconds_into(output: Path, command: Command) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("folder", type=Path, help="for inputs and outputs: 2 GB by default")
-    parser.add_argument("--from", dest="counties", type=Path, nargs="+", default=[], metavar="FILE")
-    parser.add_argument("--points", type=int, default=10_000_000, help="of the lines")
-    parser.add_argument("--rows", nargs="+", choices=TOOLS, default=list(TOOLS))
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--json", type=Path, help="also write the figures here")
+    parser = make_parser(__doc__, TOOLS)
     parser.add_argument("--python", default=sys.executable, help="that has the other tools")
-    options = parser.parse_args()
-    if options.repeats < 1:
-        parser.error("--repeats must be at least 1")
+    options, data, report = prepare(parser, points=10_000_000)
     if not shutil.which(options.python):
         parser.error(f"cannot run {options.python}")
-    options.folder.mkdir(parents=True, exist_ok=True)
-    comparison = Comparison(
-        Workloads(options.folder, options.counties, options.points),
-        Report(options.json),
-        options.repeats,
-        options.python,
-    )
-    origin = (
-        f"replicated from {len(options.counties)} real files" if options.counties else "generated"
-    )
-    comparison.report.add(
-        "setting", {"machine": hardware(), "data": origin, "points": options.points}
-    )
+    comparison = Comparison(data, report, options.repeats, options.python)
     for tool in options.rows:
         comparison.measure(tool)
 

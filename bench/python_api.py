@@ -12,8 +12,8 @@ from functools import partial
 
 import gdal_spt
 import numpy as np
-from harness import Report, hardware, medians
-from workloads import Workloads, parse_options
+from harness import Report, has_gpu, make_parser, medians
+from workloads import Workloads, prepare
 
 DASK_JOB: gdal_spt.BurnOptions = {"t_srs": "utm", "tr": 100, "device": "cpu"}
 
@@ -143,13 +143,10 @@ ROWS = {
 
 
 def main() -> None:
-    options = parse_options(__doc__, ROWS)
-    machine = hardware()
-    devices = ["auto"] if "no GPU" in machine or "CPU-only" in machine else ["auto", "gpu"]
-    report = Report(options.json)
-    report.add("setting", {"machine": machine, "points": options.points})
+    options, data, report = prepare(make_parser(__doc__, ROWS))
+    devices = ["auto", "gpu"] if has_gpu() else ["auto"]
     for name in options.rows:
-        ROWS[name](options.data, report, options.repeats, devices)
+        ROWS[name](data, report, options.repeats, devices)
 
 
 if __name__ == "__main__":

@@ -7,12 +7,11 @@ measures, whose memory its children would inherit.
 import argparse
 import struct
 import sys
-from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness import run
+from harness import Report, run, start
 
 PAPER_POINTS = 747_302_971
 SKEWED_SIDE = 32768
@@ -29,18 +28,8 @@ class Workloads:
         path = self.folder / f"lines_{points}_{encoding.lower()}.spt"
         if not path.exists():
             sources = ["--from", *self.counties] if self.counties else []
-            made = run(
-                [
-                    "spt_make_benchmark",
-                    path,
-                    "-q",
-                    "--points",
-                    points,
-                    "--encoding",
-                    encoding,
-                    *sources,
-                ]
-            )
+            flags = "-q", "--points", points, "--encoding", encoding
+            made = run(["spt_make_benchmark", path, *flags, *sources])
             print(f"(made {path.name} in {made.seconds:.1f} s)", flush=True)
         return path
 
@@ -60,37 +49,21 @@ class Workloads:
         """gdal_rasterize reprojects only into a raster that exists."""
         path = self.folder / "blank.tif"
         path.unlink(missing_ok=True)
-        run(
-            [
-                "gdal_create",
-                "-q",
-                "-if",
-                raster,
-                "-co",
-                "TILED=YES",
-                "-co",
-                "COMPRESS=DEFLATE",
-                "-co",
-                "ZLEVEL=1",
-                path,
-            ]
-        )
+        layout = "-co", "TILED=YES", "-co", "COMPRESS=DEFLATE", "-co", "ZLEVEL=1"
+        run(["gdal_create", "-q", "-if", raster, *layout, path])
         return path
 
 
-def parse_options(description: str | None, rows: Collection[str]) -> argparse.Namespace:
-    """The command line of a benchmark that uses these inputs. Adds them to it, as `data`."""
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("folder", type=Path, help="for inputs and outputs: 18 GB at full size")
+def prepare(
+    parser: argparse.ArgumentParser, points: int = PAPER_POINTS
+) -> tuple[argparse.Namespace, Workloads, Report]:
+    """Reads the command line of a benchmark of these inputs, which take 18 GB at full size."""
     parser.add_argument("--from", dest="counties", type=Path, nargs="+", default=[], metavar="FILE")
-    parser.add_argument("--points", type=int, default=PAPER_POINTS, help="of the full set")
-    parser.add_argument("--rows", nargs="+", choices=rows, default=list(rows))
-    parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--json", type=Path, help="also write the figures here")
-    options = parser.parse_args()
-    options.folder.mkdir(parents=True, exist_ok=True)
-    options.data = Workloads(options.folder, options.counties, options.points)
-    return options
+    parser.add_argument("--points", type=int, default=points, help="of the full set")
+    given = parser.parse_args()
+    origin = f"replicated from {len(given.counties)} real files" if given.counties else "generated"
+    report = start(given, data=origin, points=given.points)
+    return given, Workloads(given.folder, given.counties, given.points), report
 
 
 def skewed_lines() -> list[bytes]:

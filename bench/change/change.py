@@ -1,6 +1,6 @@
 """Times gdal_gpu_change and its engine. docs/gdal_gpu_change.md says what each row means.
 
-    PYTHONPATH=bench:$PYTHONPATH python bench/change/change.py FOLDER --data DATA [ROW...]
+    PYTHONPATH=bench:$PYTHONPATH python bench/change/change.py FOLDER --data DATA [--rows ROW...]
 
 DATA holds raster/taizhou_*.tif. FOLDER needs 8 GB.
 """
@@ -16,7 +16,7 @@ from pathlib import Path
 
 import gdal_spt
 import numpy as np
-from harness import Report, hardware, medians, run
+from harness import Report, make_parser, medians, run, start
 from numpy.typing import NDArray
 from osgeo import gdal
 
@@ -79,9 +79,9 @@ def sampled(options: argparse.Namespace, report: Report) -> None:
         times = []
         for row in range(WINDOW, len(x)):
             stream.update(x[row], y[row])
-            start = time.perf_counter()
+            began = time.perf_counter()
             found = stream.correlations[:8]
-            times.append(time.perf_counter() - start)
+            times.append(time.perf_counter() - began)
         exact = found if count is None else exact
         figures = {"ms": 1000 * statistics.median(times), "first": found[0], "eighth": found[7]}
         report.add(f"solve, {count or 'all'} rows", figures | {"share": (found / exact).mean()})
@@ -157,20 +157,14 @@ def scenes(options: argparse.Namespace, report: Report) -> None:
 
 def main() -> None:
     rows = {row.__name__: row for row in (window, sampled, drift, scenes)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("rows", nargs="*", help=f"of {', '.join(rows)}. Default: all")
+    parser = make_parser(__doc__, rows)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--devices", nargs="+", default=["cpu", "gpu"])
     parser.add_argument("--side", type=int, default=8000, help="a multiple of 400")
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--json", type=Path)
-    options = parser.parse_intermixed_args()
+    options = parser.parse_args()
     gdal.UseExceptions()
-    options.folder.mkdir(parents=True, exist_ok=True)
-    report = Report(options.json)
-    report.add("hardware", {"is": hardware()})
-    for name in options.rows or rows:
+    report = start(options)
+    for name in options.rows:
         rows[name](options, report)
 
 

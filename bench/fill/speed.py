@@ -95,20 +95,13 @@ def gmt(given: argparse.Namespace, report: harness.Report) -> None:
 
 def main() -> None:
     rows = {row.__name__: row for row in (paper, devices, smoother, sizes, gmt)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dem_zip", type=Path)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--rows", nargs="+", choices=rows, default=list(rows))
+    parser = harness.make_parser(__doc__, rows, "dem_zip")
     parser.add_argument("--device", choices=("cpu", "gpu"), default="gpu")
     parser.add_argument("--nodes", nargs="+", type=int, default=[100, 200, 400, 800])
     parser.add_argument("--sides", nargs="+", type=int, default=[1024, 2048, 4096, 8192])
     parser.add_argument("--gmt-side", type=int, default=1536)
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--json", type=Path)
     given = parser.parse_args()
-    given.folder.mkdir(exist_ok=True)
-    print(harness.hardware())
-    report = harness.Report(given.json)
+    report = harness.start(given)
     for name in given.rows:
         rows[name](given, report)
 
