@@ -38,6 +38,14 @@ def refused(*arguments):
     return message
 
 
+@pytest.mark.parametrize(
+    ("option", "message"), [("MMAP=no", ""), ("MMAP=FULL", "'FULL' is"), ("OTHER=NO", "OTHER\n")]
+)
+def test_open_options_of_a_triple_are_checked(option, message):
+    said = merge("out.spt", numbered_points("a", [1]).write("a.spt"), "-oo", option).stderr
+    assert message in said and bool(said) == bool(message)
+
+
 def shapefile(name, numbers, srs="EPSG:4269"):
     return numbered_points(name, numbers, srs).write(f"{name}.shp")
 

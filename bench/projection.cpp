@@ -7,7 +7,6 @@
 #include "apps/tool.h"
 #include "core/common/stopwatch.h"
 #include "lib/crs/transformation.h"
-#include "lib/options/command_line.h"
 
 namespace spt {
 namespace {

@@ -1,7 +1,6 @@
 #include "driver/block_builder.h"
 
 #include "driver/geometry_conversion.h"
-#include "driver/schema_conversion.h"
 #include "driver/value_conversion.h"
 #include "lib/gdal/guard.h"
 

@@ -29,6 +29,20 @@ std::string spt_path_of(GDALOpenInfo& info) {
   return names.size() == 1 ? cat(path, path.ends_with('/') ? "" : "/", names[0]) : "";
 }
 
+// GDAL checks the options of what it opens itself, but 3.6 does not export that function.
+void warn_unless_listed(const std::string& option) {
+  const std::string key = option.substr(0, option.find('='));
+  const std::string value = option.substr(std::min(key.size() + 1, option.size()));
+  const std::string list = lower_case(kOpenOptionsXml);
+  const std::size_t entry = list.find(cat("name=\"", lower_case(key), '"'));
+  if (entry == std::string::npos) {
+    if (!key.starts_with('@')) warn("driver SPT does not support open option ", key);
+  } else if (list.find(cat('>', lower_case(value), "</value>"), entry) >
+             list.find("</option>", entry)) {
+    warn("'", value, "' is an unexpected value for the open option ", key, " of driver SPT");
+  }
+}
+
 int identify(GDALOpenInfo* info) {
   return guarded(FALSE, [&] { return spt_path_of(*info).empty() ? FALSE : TRUE; });
 }
@@ -96,19 +110,12 @@ SptDataset* as_own(GDALDataset& dataset) {
 
 std::unique_ptr<GDALDataset> open_directly(const std::string& path, CSLConstList options,
                                            format::Mapping mapping) {
-  const GDALDriver* registered = GetGDALDriverManager()->GetDriverByName(kDriverName);
-  const bool needs_mapping =
-      mapping != format::Mapping::automatic && format::has_spt_extension(path);
-  if (registered == nullptr || (registered->pfnOpen == open && !needs_mapping)) return nullptr;
+  const bool may_be_triple = format::has_spt_extension(path) || path.starts_with("/vsizip/");
+  if (!may_be_triple || GDALGetDriverByName(kDriverName) == nullptr) return nullptr;
   GDALOpenInfo info(path.c_str(), GDAL_OF_VECTOR);
   const std::string spt_path = spt_path_of(info);
   if (spt_path.empty()) return nullptr;
-  // GDAL would check the options against the list above, but does not export that function.
-  for (int i = 0; i < CSLCount(options); ++i) {
-    if (!STARTS_WITH_CI(options[i], "VERIFY=") && !STARTS_WITH_CI(options[i], "MMAP=") &&
-        options[i][0] != '@')
-      warn("driver SPT does not support open option ", options[i]);
-  }
+  for (int i = 0; i < CSLCount(options); ++i) warn_unless_listed(options[i]);
   return SptDataset::open(spt_path, false, options, mapping);
 }
 

@@ -24,7 +24,7 @@ void register_driver();
 SptDataset* as_own(GDALDataset& dataset);
 
 /// Opens a triple to read with this copy, and with `mapping` unless the options have their own.
-/// Null if `path` is no triple, or if GDAL would do the same. Throws if it cannot be opened.
+/// Null if `path` is no triple. Throws if it cannot be opened.
 std::unique_ptr<GDALDataset> open_directly(const std::string& path, CSLConstList options,
                                            format::Mapping mapping);
 

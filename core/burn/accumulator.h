@@ -24,13 +24,14 @@ struct CanvasAccumulator {
     static_assert(kZSumExponent == 80);
     const Merge merge = canvas.layout.merge;
     std::uint64_t value = part.value;
+    const double z = hit.z;
     if (hit.weight != 1) {
       value = bits_as<std::uint64_t>(hit.weight * bits_as<double>(value));
     } else if (drawing.values_from_z && merge == Merge::sum) {
-      value = bits_as<std::uint64_t>(fabs(hit.z) >= 0x1p80 ? hit.z * HUGE_VAL : hit.z);
+      value = bits_as<std::uint64_t>(fabs(z) >= 0x1p80 ? z * HUGE_VAL : z);
     } else if (drawing.values_from_z) {
-      if (hit.z != hit.z && (merge == Merge::min || merge == Merge::max)) return;
-      value = to_cell(hit.z, canvas.layout.cell);
+      if (z != z && (merge == Merge::min || merge == Merge::max)) return;
+      value = to_cell(z, canvas.layout.cell);
     }
     stamp(canvas, canvas.index(hit.column, hit.row, part.band), value, hit.rank);
   }

@@ -2,8 +2,8 @@
 
 #include <tuple>
 
+#include "core/common/pages.h"
 #include "core/common/parallel.h"
-#include "core/fill/machine.h"
 
 namespace spt::fill {
 namespace {

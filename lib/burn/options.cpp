@@ -33,14 +33,6 @@ BandSplit read_split(Values& values) {
   return split;
 }
 
-void read_bands(Values& values, std::vector<int>& bands) {
-  for (const double band : values.numbers()) {
-    if (!(band >= 1 && band <= INT_MAX))
-      throw UsageError("-b needs band numbers from 1, not ", band);
-    bands.push_back(static_cast<int>(band));
-  }
-}
-
 MergeMode read_merge(Values& values) {
   return static_cast<MergeMode>(
       values.choice({"last", "first", "min", "max", "sum", "mean", "count", "length"}));
@@ -71,7 +63,7 @@ Flags BurnOptions::flags() {
       {"-update|--update", "", "Burn into an existing output", into(update)},
       {"-init", "VALUE...", "The background, one for each band", into_numbers(initial_values)},
       {"-b", "BAND...", "The bands to burn in an existing raster",
-       [this](Values& v) { read_bands(v, bands); }},
+       [this](Values& v) { read_bands(v, bands, true); }},
   };
   const auto read_optim = [](Values& v) { v.choice({"AUTO", "VECTOR", "RASTER"}); };
   const Flags ignored = {{"-optim", "AUTO|VECTOR|RASTER", "Accepted and ignored", read_optim},

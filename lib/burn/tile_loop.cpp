@@ -6,7 +6,6 @@
 #include "core/common/parallel.h"
 #include "core/common/stopwatch.h"
 #include "lib/gdal/thread_relay.h"
-#include "lib/raster/types.h"
 
 namespace spt {
 namespace {

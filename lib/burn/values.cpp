@@ -207,11 +207,12 @@ burn::PixelLayout ValuePlan::pixel_layout(const ValueForm& form, const burn::Dra
                                           std::span<const source::PlacedLayer> layers,
                                           const source::BlockIndex& index, unsigned threads) const {
   if (!is_sum()) {
-    constexpr std::array kMerges = {Merge::last, Merge::first, Merge::min, Merge::max};
     const bool only_covers = is_constant() && (!updating_ || mode_ == MergeMode::last);
-    return burn::choosing_layout(
-        only_covers ? Merge::cover : kMerges.at(static_cast<std::size_t>(mode_)), form.cell,
-        index.rank_limit());
+    const Merge merge = mode_ == MergeMode::first ? Merge::first
+                        : mode_ == MergeMode::min ? Merge::min
+                        : mode_ == MergeMode::max ? Merge::max
+                                                  : Merge::last;
+    return burn::choosing_layout(only_covers ? Merge::cover : merge, form.cell, index.rank_limit());
   }
   const bool integers = form.kind == ValueForm::Kind::integer_addend;
   burn::ValueRange range = is_constant()    ? burn::ValueRange::of_counts()

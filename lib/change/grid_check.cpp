@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "lib/gdal/guard.h"
-#include "lib/raster/input.h"
 
 namespace spt {
 namespace {

@@ -132,7 +132,7 @@ PixelCounts write_results(ImagePair& images, const PanelGrid& grid, const Fittin
         const ThreadRelay::Scope relayed(relay);
         PanelScorer(images, grid, panel, windows, options.alpha, variates).emit_tiles(emit);
       },
-      [&](std::size_t panel, ScoredTile tile) {
+      [&](std::size_t panel, const ScoredTile& tile) {
         counts.valid += tile.counts.valid;
         counts.changed += tile.counts.changed;
         const bool ends_rows = tile.window.right == images.place().width &&

@@ -1,5 +1,6 @@
 #include "lib/crs/proj_string.h"
 
+#include <cpl_string.h>
 #include <proj.h>
 
 #include <map>
@@ -7,7 +8,7 @@
 #include <sstream>
 #include <vector>
 
-#include "lib/options/command_line.h"
+#include "core/common/text.h"
 
 namespace spt {
 namespace {
@@ -156,7 +157,7 @@ Definition read_projection(const std::string& name, Step& step) {
 }
 
 AxisChange read_axis_swap(Step& step) {
-  const std::vector<std::string> order = split_list(known(step.text("order")));
+  const CPLStringList order(CSLTokenizeString2(known(step.text("order")).c_str(), ",", 0));
   if (order.size() < 2) throw NotRecognised();
   return known(axis_order(static_cast<int>(known(parse_number(order[0]))),
                           static_cast<int>(known(parse_number(order[1])))));

@@ -50,12 +50,12 @@ FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const
   Stopwatch watch;
   VectorSource source = open_vector_source(options);
   check_fill_output(options, source.files(options.grid.like));
-  // The grid is the burn's in either of its modes, but curves are always kept.
   const LayerNeeds needs = {.value_field = options.attribute,
                             .unfiltered = options.grid.follows_data(),
                             .resources = options.resources,
                             .output = options.output.name};
   std::vector<SourceLayer> layers = source.read_layers(needs, part_of(progress, 0, kSpooled));
+  // The same flags give the same grid as in a burn, which for these is gdal_rasterize's.
   const bool compatible = options.grid.is_compatible() && options.source.crs.empty() &&
                           (options.grid.resolution || options.grid.size);
   GridRequest request = {options.grid, options.source.name, options.output.name, compatible,

@@ -17,14 +17,6 @@ double read_weight(Values& values) {
   return weight;
 }
 
-void read_bands(Values& values, std::vector<int>& bands) {
-  for (const double band : values.numbers()) {
-    if (!(band >= 1 && band <= INT_MAX && band == std::floor(band)))
-      throw UsageError("-b needs band numbers from 1, not ", band);
-    bands.push_back(static_cast<int>(band));
-  }
-}
-
 // The same flags, each of which also leaves its name in `given`.
 Flags noting(std::string_view& given, Flags flags) {
   for (Flag& flag : flags) {
@@ -57,7 +49,7 @@ Flags FillOptions::flags() {
        [this](Values& v) { source_nodata = v.finite_number(); }},
       {"-mask", "RASTER", "Also fill the cells where this is zero", into(mask)},
       {"-b", "BAND...", "The bands to fill and write. Default: all",
-       [this](Values& v) { read_bands(v, bands); }},
+       [this](Values& v) { read_bands(v, bands, false); }},
   };
   const Flags heights = {
       {"-a", "FIELD", "Fit a surface to vector data, with this field's values", into(attribute)},

@@ -48,6 +48,14 @@ std::optional<CellValue> read_nodata(Values& values) {
 
 }  // namespace
 
+void read_bands(Values& values, std::vector<int>& bands, bool cuts_fractions) {
+  for (const double band : values.numbers()) {
+    refuse_if(!(band >= 1 && band <= INT_MAX && (cuts_fractions || band == std::floor(band))),
+              cat("-b needs band numbers from 1, not ", band));
+    bands.push_back(static_cast<int>(band));
+  }
+}
+
 unsigned read_thread_count(Values& values) {
   constexpr std::int64_t kMaxThreads = 1024;
   return values.takes("ALL_CPUS") ? 0 : values.integer(1, kMaxThreads);

@@ -74,6 +74,8 @@ struct ResourceOptions : Resources {
   Flags flags();
 };
 
+/// Appends band numbers from 1. gdal_rasterize cuts a fraction off, where others refuse it.
+void read_bands(Values& values, std::vector<int>& bands, bool cuts_fractions);
 /// Reads a number of threads, or ALL_CPUS, which gives 0.
 unsigned read_thread_count(Values& values);
 

@@ -18,7 +18,8 @@ auto explaining_gpu_failure(const auto& work,
   }
 }
 
-/// The choice of one job. With `auto` it starts on the CPU, and turns to the GPU at most once.
+/// The choice of one job, or of one window of a burn. With `auto` it starts on the CPU, and turns
+/// to the GPU at most once.
 class DeviceChoice {
  public:
   /// With `gpu` this starts CUDA, and throws if that fails at once, as it does without a driver.

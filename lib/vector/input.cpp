@@ -144,10 +144,9 @@ GDALDatasetUniquePtr open_vector(const std::string& path, const OpenOptions& opt
   const ErrorTrap trap;
   GDALDatasetUniquePtr dataset(GDALDataset::Open(
       path.c_str(), GDAL_OF_VECTOR | GDAL_OF_VERBOSE_ERROR, nullptr, settings.List()));
-  // GDAL's own message for a missing file is just the path and the cause.
-  if (!dataset && trap.failed() && !exists(path) && path.find(':') == std::string::npos &&
-      !path.starts_with("/vsi"))
-    throw IoError(trap.first_failure());
+  // The file is named once.
+  const std::string name = path.ends_with('/') ? path : format::file_name_of(path);
+  if (trap.first_failure().find(name) != std::string::npos) throw IoError(trap.first_failure());
   trap.check(path + ": cannot open it as vector data", dataset != nullptr);
   return dataset;
 }

@@ -31,8 +31,9 @@ std::optional<Box> declared_extent_of(OGRLayer& layer) {
   return Box{{envelope.MinX, envelope.MaxX}, {envelope.MinY, envelope.MaxY}};
 }
 
-// The plugin's blocks are closed to us, and opening the files again is far faster than copying its
-// features. Null for any other data set, and if the name no longer leads to the same data.
+// A triple that the plugin has opened belongs to another copy of the driver, whose blocks this copy
+// may not read. Opening its files again is far faster than copying its features. Returns null for
+// any other data set, and if the name no longer leads to the same data.
 GDALDatasetUniquePtr reopen_plugins_triple(GDALDataset& dataset) {
   const char* commit = dataset.GetMetadataItem(driver::kCommitKey, driver::kDriverName);
   if (commit == nullptr || driver::as_own(dataset) != nullptr || dataset.GetAccess() != GA_ReadOnly)
