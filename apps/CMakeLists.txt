@@ -1,4 +1,4 @@
-add_library(spt_tool STATIC tool.cpp)
+add_library(spt_tool STATIC terminal.cpp tool.cpp)
 target_link_libraries(spt_tool PUBLIC spt_lib)
 
 function(spt_add_tool name library)

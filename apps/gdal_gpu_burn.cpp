@@ -25,10 +25,11 @@ void run(const std::vector<std::string>& arguments) {
   BurnResult result = burn_vectors(options, console.progress(), console.notify());
   result.seconds.startup += registered;
   result.seconds.total += registered;
-  console.finish(
-      cat(options.output.name, ": burned ", counted(result.points, "point"), " into ", result.width,
-          " x ", result.height, " pixels in ", result.crs, " on the ", result.devices),
-      result.as_json());
+  console.finish(cat(options.output.name, ": burned ",
+                     result.reached_any_pixel ? counted(result.points, "point") : "nothing",
+                     " into ", result.width, " x ", result.height, " pixels in ", result.crs,
+                     " on the ", result.devices),
+                 result.as_json());
 }
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include <cstdio>
 
 #include "apps/tool.h"
 #include "lib/gdal/guard.h"
@@ -18,16 +17,16 @@ std::string help() {
 void run(const std::vector<std::string>& arguments) {
   const auto options = parse_command_line<MergeOptions>(arguments);
   register_drivers();
-  const MergeResult result = merge_vectors(options, terminal_progress(!options.resources.quiet));
+  const Console console(options.resources, {});
+  const MergeResult result = merge_vectors(options, console.progress(), console.notify());
   if (!result.skipped.empty())
     warn("Skipped ", counted(result.skipped.size(), "input"), ":\n  ",
          join(result.skipped, "\n  "));
-  if (options.resources.quiet) return;
-  const std::string line =
+  console.finish(
       cat(options.output, ": merged ", counted(result.features, "feature"), " from ",
           counted(result.inputs, "input"), "; its ",
-          result.layers.size() == 1 ? "layer is " : "layers are ", join(result.layers, ", "), '\n');
-  std::fputs(line.c_str(), stdout);
+          result.layers.size() == 1 ? "layer is " : "layers are ", join(result.layers, ", ")),
+      "");
 }
 
 }  // namespace

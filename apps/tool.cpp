@@ -1,7 +1,7 @@
 #include "apps/tool.h"
 
 #include <cpl_string.h>
-#include <gdal.h>
+#include <gdal_priv.h>
 #include <ogr_srs_api.h>
 #include <unistd.h>
 
@@ -12,6 +12,7 @@
 #include <memory>
 #include <span>
 
+#include "apps/terminal.h"
 #include "core/common/stopwatch.h"
 #include "driver/registration.h"
 #include "lib/gdal/guard.h"
@@ -94,6 +95,15 @@ int run(const Tool& tool, int argc, char** argv) {
   const int count = GDALGeneralCmdLineProcessor(argc, &argv, 0);
   if (count < 1) return count == 0 ? 0 : 1;
   const CPLStringList owner(argv);
+  // GDAL reads gdalrc when it makes its driver manager, over whatever --config has set.
+  const CPLStringList given(CPLGetConfigOptions());
+  GetGDALDriverManager();
+  for (int i = 0; i < given.size(); ++i) {
+    const std::string item = given[i];
+    const std::size_t equals = item.find('=');
+    CPLSetConfigOption(item.substr(0, equals).c_str(), item.c_str() + equals + 1);
+  }
+  terminal::take_over_messages();
   tool.run({argv + 1, argv + count});
   return 0;
 }
@@ -116,6 +126,7 @@ void register_drivers() {
 
 void run_tool(const Tool& tool, int argc, char** argv) {
   int status = guarded(1, [&] { return run(tool, argc, argv); });
+  terminal::end_bar();
   if (std::fflush(nullptr) != 0 && status == 0) {
     CPLError(CE_Failure, CPLE_FileIO, "The work is done, but standard output cannot be written");
     status = 1;
@@ -132,7 +143,7 @@ Progress terminal_progress(bool visible) {
   return [visible, watch = Stopwatch(), shown = std::make_shared<bool>()](double done) {
     if (stop_signal != 0 && done < 1) throw Cancelled();
     *shown = *shown || (visible && done < 1 && watch.seconds() > kSecondsBeforeBar);
-    if (*shown) GDALTermProgress(done, nullptr, nullptr);
+    if (*shown) terminal::show_progress(done);
   };
 }
 
@@ -144,7 +155,7 @@ Console::Console(const ResourceOptions& options, std::initializer_list<std::stri
 
 Notify Console::notify() const {
   return [quiet = quiet_](const std::string& notice) {
-    if (!quiet) std::fputs((notice + '\n').c_str(), stderr);
+    if (!quiet) terminal::say(notice);
   };
 }
 

@@ -11,7 +11,19 @@ bool is_utf8_text(std::string_view text) {
   return CPLIsUTF8(text.data(), static_cast<int>(text.size())) != 0;
 }
 
+// GetStyleString() searches the fields by name when no style is set, which is too slow to do for
+// every feature.
+struct StyleProbe : OGRFeature {
+  static bool is_set(const OGRFeature& feature) {
+    return feature.*(&StyleProbe::m_pszStyleString) != nullptr;
+  }
+};
+
+}  // namespace
+
 bool is_utf8(const format::Column& column) {
+  if (column.type != format::FieldType::text && column.type != format::FieldType::text_list)
+    return true;
   if (std::ranges::all_of(column.entry_bytes, [](char c) { return (c & 0x80) == 0; })) return true;
   for (std::size_t i = 0; i < column.entry_count(); ++i) {
     // The zero bytes between a list's items are not text to GDAL.
@@ -24,30 +36,19 @@ bool is_utf8(const format::Column& column) {
   return true;
 }
 
-// GetStyleString() searches the fields by name when no style is set, which is too slow to do for
-// every feature.
-struct StyleProbe : OGRFeature {
-  static bool is_set(const OGRFeature& feature) {
-    return feature.*(&StyleProbe::m_pszStyleString) != nullptr;
-  }
-};
-
-}  // namespace
-
 void BlockBuilder::add_column(const format::Field& field, int source_field) {
   fields_.push_back(field);
   source_fields_.push_back(source_field);
   block_.columns.push_back(format::Column::of_nulls(field.type, block_.size()));
 }
 
-void BlockBuilder::add(const OGRFeature& feature) {
+void BlockBuilder::add(const OGRFeature& feature, const OGRGeometry* geometry) {
   // Some drivers make a style only when asked, so each block's first feature is asked.
   if (!warned_of_style_ && (block_.size() == 0 || StyleProbe::is_set(feature)) &&
       feature.GetStyleString() != nullptr && feature.GetFieldIndex("OGR_STYLE") < 0) {
     warned_of_style_ = true;
     warn(subject_, ": SPT does not store feature styles. To keep them, select OGR_STYLE with -sql");
   }
-  const OGRGeometry* geometry = feature.GetGeometryRef();
   if (!add_geometry(geometry, block_.geometries) && !std::exchange(warned_of_geometry_, true)) {
     warn(subject_, ": a ", OGRGeometryTypeToName(geometry->getGeometryType()),
          " cannot be stored exactly. Curves are converted to line segments, surfaces to polygons "
@@ -60,8 +61,6 @@ void BlockBuilder::add(const OGRFeature& feature) {
 
 void BlockBuilder::check_text() {
   for (std::size_t i = 0; i < fields_.size() && !warned_of_text_; ++i) {
-    const format::FieldType type = fields_[i].type;
-    if (type != format::FieldType::text && type != format::FieldType::text_list) continue;
     if (is_utf8(block_.columns[i])) continue;
     warned_of_text_ = true;
     warn(subject_, ": field ", fields_[i].name,

@@ -6,6 +6,9 @@
 
 namespace spt::driver {
 
+/// Whether a column holds no text, or only text that is UTF-8.
+bool is_utf8(const format::Column& column);
+
 class BlockBuilder {
  public:
   /// `subject` starts each warning: the file and the layer. Without one, nothing is warned of.
@@ -15,12 +18,16 @@ class BlockBuilder {
   /// Adds a column that takes its values from `source_field`. It is null in the rows added so far.
   void add_column(const format::Field& field, int source_field);
 
-  void add(const OGRFeature& feature);
+  void add(const OGRFeature& feature) { add(feature, feature.GetGeometryRef()); }
+  /// With another geometry than the feature's own, or null.
+  void add(const OGRFeature& feature, const OGRGeometry* geometry);
 
   bool full() const { return limits_.reached_by(block_); }
   format::Features& block() { return block_; }
   /// Hands over the block and starts another.
   format::Features take();
+  /// Whether the blocks taken so far were checked, and hold only UTF-8 text.
+  bool text_is_utf8() const { return !warned_of_text_; }
 
  private:
   void check_text();

@@ -77,13 +77,15 @@ SPT_CONST_SINCE_3_12 OGRLayer* SptDataset::GetLayer(int index) SPT_CONST_SINCE_3
 }
 
 int SptDataset::TestCapability(const char* name) SPT_CONST_SINCE_3_12 {
-  if (EQUAL(name, ODsCMeasuredGeometries) || EQUAL(name, ODsCZGeometries)) return TRUE;
+  // Without the one for curves and the last two below, GDAL would drop curves, a second geometry
+  // field and field domains in silence before the driver saw them. With them, it can refuse or
+  // warn.
+  if (EQUAL(name, ODsCMeasuredGeometries) || EQUAL(name, ODsCZGeometries) ||
+      EQUAL(name, ODsCCurveGeometries))
+    return TRUE;
   if (!updatable()) return FALSE;
-  // Without the last three, GDAL would drop a second geometry field, field domains and curves in
-  // silence before the driver saw them. With them, the driver can refuse or warn.
-  for (const char* offered :
-       {ODsCCreateLayer, ODsCDeleteLayer, ODsCRandomLayerWrite, ODsCCreateGeomFieldAfterCreateLayer,
-        ODsCAddFieldDomain, ODsCCurveGeometries}) {
+  for (const char* offered : {ODsCCreateLayer, ODsCDeleteLayer, ODsCRandomLayerWrite,
+                              ODsCCreateGeomFieldAfterCreateLayer, ODsCAddFieldDomain}) {
     if (EQUAL(name, offered)) return TRUE;
   }
   return FALSE;
@@ -127,6 +129,7 @@ OGRLayer* SptDataset::create_layer(const char* name, const OGRGeomFieldDefn& geo
     const LayerOptions parsed = LayerOptions::parse(options);
     format::Schema schema;
     schema.name = name;
+    schema.text_is_utf8 = true;
     set_geometry_column(schema, geometry);
     schema.geometry_column = parsed.geometry_column.value_or(schema.geometry_column);
     schema.id_column = parsed.id_column.value_or("");

@@ -152,6 +152,23 @@ inline bool has_dependable_arrow_stream(OGRLayer& layer) {
   return SPT_GDAL_AT_LEAST(3, 8) && layer.TestCapability(OLCFastGetArrowStream) != 0;
 }
 
+/// Removes what follows "--" on each line, outside quotes.
+inline std::string without_sql_comments(const std::string& sql) {
+#if SPT_GDAL_AT_LEAST(3, 11)
+  return CPLRemoveSQLComments(sql);
+#else
+  std::string kept;
+  for (std::size_t at = 0, end = 0; at < sql.size(); at = end) {
+    const bool is_comment = sql.compare(at, 2, "--") == 0;
+    const bool is_quoted = sql[at] == '\'' || sql[at] == '"';
+    end = is_comment ? sql.find_first_of("\r\n", at) : is_quoted ? sql.find(sql[at], at + 1) : at;
+    end = std::min(end, sql.size()) + 1;
+    kept += is_comment ? " " : sql.substr(at, end - at);
+  }
+  return kept;
+#endif
+}
+
 inline std::string comment_of([[maybe_unused]] const OGRFieldDefn& field) {
 #if SPT_GDAL_AT_LEAST(3, 7)
   return field.GetComment();

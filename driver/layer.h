@@ -52,10 +52,12 @@ class SptLayer final : public LayerBase {
 
   OGRErr extent(OGREnvelope3D& out) override;
   OGRErr ICreateFeature(OGRFeature* feature) override;
+  int GetArrowSchema(ArrowArrayStream* stream, ArrowSchema* out) override;
   int GetNextArrowArray(ArrowArrayStream* stream, ArrowArray* out) override;
 
   bool filtered() const { return m_poFilterGeom != nullptr || m_poAttrQuery != nullptr; }
   bool arrow_loses_nothing() const;
+  bool text_is_utf8() const;
   /// Commits any changes first.
   BlockFinder& finder();
   /// Selects from the next block at or after `position`, and moves `position` past it.
@@ -71,10 +73,14 @@ class SptLayer final : public LayerBase {
   LayerOptions options_;
   DefinitionPtr definition_;
   std::string id_column_;
-  std::optional<BlockFinder> finder_;  ///< Empty until a new layer's first commit.
+  mutable std::optional<BlockFinder> finder_;  ///< Empty until a new layer's first commit.
   std::optional<AttributeFilter> attribute_filter_;
   std::optional<LayerAppender> appender_;
-  std::optional<RowCopier> copier_;  ///< For the block that the last feature came from.
+  std::optional<RowCopier>
+      copier_;  ///< For the block that the last feature came from.
+                // These are found when first asked for, and hold for one commit.
+  mutable std::optional<bool> text_is_utf8_;
+  std::optional<std::vector<std::string>> nullable_after_all_;  ///< The names of columns.
   Selection selection_;
   std::uint64_t position_ = 0;  ///< Of the first feature after `selection_`.
 };

@@ -64,6 +64,7 @@ void LayerAppender::pass_on_block(format::Writer& writer, std::size_t layer) {
 
 void LayerAppender::finish(format::Writer& writer, std::size_t layer) {
   pass_on_block(writer, layer);
+  if (!builder_.text_is_utf8()) writer.schema(layer).text_is_utf8 = false;
   if (!sorter_) return;
   const std::vector<format::Field> fields = writer.schema(layer).fields;
   sorter_->drain(fields, options_.limits, [&](format::Features block) {

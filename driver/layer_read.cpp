@@ -3,6 +3,7 @@
 
 #include "driver/geometry_conversion.h"
 #include "driver/layer.h"
+#include "driver/layer_survey.h"
 #include "lib/gdal/guard.h"
 
 namespace spt::driver {
@@ -31,6 +32,8 @@ void SptLayer::attach(const std::shared_ptr<format::Reader>& reader) {
   }
   selection_ = {};
   copier_.reset();
+  text_is_utf8_.reset();
+  nullable_after_all_.reset();
   finder_.emplace(reader, index_);
 }
 
@@ -50,18 +53,24 @@ bool SptLayer::arrow_loses_nothing() const {
          });
 }
 
+bool SptLayer::text_is_utf8() const {
+  if (!text_is_utf8_)
+    text_is_utf8_ = !finder_ || guarded(false, [&] { return has_only_utf8(*finder_); });
+  return *text_is_utf8_;
+}
+
 int SptLayer::TestCapability(const char* name) SPT_CONST_SINCE_3_12 {
   const auto is_one_of = [&](std::initializer_list<const char*> names) {
     return std::ranges::any_of(names, [&](const char* other) { return EQUAL(name, other); });
   };
+  // Curves are accepted so that the driver, not GDAL, converts them, and can warn.
   bool capable =
       is_one_of({OLCRandomRead, OLCFastSpatialFilter, OLCFastGetExtent, "FastGetExtent3D",
-                 OLCIgnoreFields, OLCStringsAsUTF8, OLCMeasuredGeometries, OLCZGeometries});
+                 OLCIgnoreFields, OLCCurveGeometries, OLCMeasuredGeometries, OLCZGeometries});
+  if (is_one_of({OLCStringsAsUTF8})) capable = text_is_utf8();
   if (is_one_of({OLCFastFeatureCount, OLCFastSetNextByIndex})) capable = !filtered();
   if (is_one_of({OLCFastGetArrowStream})) capable = arrow_loses_nothing();
-  // Curves are accepted so that the driver, not GDAL, converts them, and can warn.
-  if (is_one_of({OLCSequentialWrite, OLCCreateField, OLCCurveGeometries}))
-    capable = dataset_.updatable();
+  if (is_one_of({OLCSequentialWrite, OLCCreateField})) capable = dataset_.updatable();
   if (is_one_of({OLCCreateGeomField}))
     capable = dataset_.updatable() && definition_->GetGeomFieldCount() == 0;
   return static_cast<int>(capable);
@@ -203,6 +212,30 @@ OGRErr SptLayer::extent(OGREnvelope3D& out) {
     std::tie(out.MinY, out.MaxY) = std::pair(stored.box.y.min, stored.box.y.max);
     std::tie(out.MinZ, out.MaxZ) = std::pair(stored.z.min, stored.z.max);
     return OGRERR_NONE;
+  });
+}
+
+// The not-null flag is not enforced, but an Arrow consumer may rely on it.
+int SptLayer::GetArrowSchema(ArrowArrayStream* stream, ArrowSchema* out) {
+  return guarded(EIO, [&] {
+    BlockFinder& blocks = finder();
+    if (!nullable_after_all_) {
+      std::vector<std::string> names;
+      for (int i = 0; i < definition_->GetFieldCount(); ++i) {
+        const OGRFieldDefn& field = *definition_->GetFieldDefn(i);
+        if (field.IsNullable() == 0 && has_nulls(blocks, i)) names.emplace_back(field.GetNameRef());
+      }
+      if (GetGeomType() != wkbNone && definition_->GetGeomFieldDefn(0)->IsNullable() == 0 &&
+          has_nulls(blocks, std::nullopt))
+        names.emplace_back(*GetGeometryColumn() != '\0' ? GetGeometryColumn() : "wkb_geometry");
+      nullable_after_all_ = std::move(names);
+    }
+    const int status = OGRLayer::GetArrowSchema(stream, out);
+    for (std::int64_t i = 0; status == 0 && i < out->n_children; ++i) {
+      if (std::ranges::count(*nullable_after_all_, out->children[i]->name) > 0)
+        out->children[i]->flags |= ARROW_FLAG_NULLABLE;
+    }
+    return status;
   });
 }
 

@@ -15,7 +15,8 @@ OGRErr SptLayer::CreateField(SPT_CONST_SINCE_3_9 OGRFieldDefn* field, int /*appr
       }
       format::check_field(stored, fields.size(), dataset_.path());
       if (appender_) appender_->add_field(stored, definition_->GetFieldCount());
-      fields.push_back(stored);
+      // The features so far have no value in it.
+      fields.emplace_back(stored).nullable = stored.nullable || writer.feature_count(index_) > 0;
       attribute_filter_.reset();
       add_ogr_field(*definition_, stored);
     });

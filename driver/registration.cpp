@@ -147,8 +147,9 @@ void register_driver() {
   for (const auto& [key, value] : items) driver->SetMetadataItem(key, value);
   for (const char* capability :
        {"VECTOR", "VIRTUALIO", "CREATE_LAYER", "DELETE_LAYER", "CREATE_FIELD", "APPEND",
-        "MULTIPLE_VECTOR_LAYERS", "Z_GEOMETRIES", "MEASURED_GEOMETRIES", "NOTNULL_FIELDS",
-        "NOTNULL_GEOMFIELDS", "UNIQUE_FIELDS", "DEFAULT_FIELDS", "COORDINATE_EPOCH"}) {
+        "MULTIPLE_VECTOR_LAYERS", "Z_GEOMETRIES", "MEASURED_GEOMETRIES", "CURVE_GEOMETRIES",
+        "NOTNULL_FIELDS", "NOTNULL_GEOMFIELDS", "UNIQUE_FIELDS", "DEFAULT_FIELDS",
+        "COORDINATE_EPOCH"}) {
     driver->SetMetadataItem(cat("DCAP_", capability).c_str(), "YES");
   }
   driver->pfnIdentify = identify;

@@ -82,6 +82,8 @@ class GpuBurn final : public GDALAlgorithm {
       keeps_old_output_ = true;
     });
     AddOpenOptionsArg(passed<Texts>("open-option", "-oo", Form::flag_for_each));
+    AddInputFormatsArg(passed<Texts>("input-format", "-if", Form::flag_for_each))
+        .AddMetadataItem(GAAMDI_REQUIRED_CAPABILITIES, {GDAL_DCAP_VECTOR});
     AddOutputFormatArg(passed<std::string>("output-format", "-of"))
         .AddMetadataItem(GAAMDI_REQUIRED_CAPABILITIES, {GDAL_DCAP_RASTER, GDAL_DCAP_CREATECOPY});
     AddCreationOptionsArg(passed<Texts>("creation-option", "-co", Form::flag_for_each));
@@ -147,12 +149,26 @@ class GpuBurn final : public GDALAlgorithm {
     return guarded(false, [&] { return burn(progress, progress_data); });
   }
 
+  // `gdal vector rasterize` burns 255 if it is given no value, where gdal_rasterize refuses. So
+  // such
+  // a command line gets GDAL's grid and type too.
+  bool takes_rasterizes_value() {
+    const auto any_given = [&](std::initializer_list<const char*> names) {
+      return std::ranges::any_of(names,
+                                 [&](const char* name) { return GetArg(name)->IsExplicitlySet(); });
+    };
+    return any_given({"size", "resolution", "update", "add"}) &&
+           !any_given({"burn", "attribute-name", "3d", "output-crs", "input-crs", "extent-crs",
+                       "like", "merge", "by", "window", "wrap-dateline"});
+  }
+
   bool burn(GDALProgressFunc progress, void* progress_data) {
     CPLStringList flags;
     for (const auto& write : writers_) write(flags);
     const auto is_set = [&](const char* name) { return GetArg(name)->Get<bool>(); };
     // GDAL 3.11 has no such argument.
     if (GetArg("quiet", false) != nullptr && is_set("quiet")) flags.AddString("-q");
+    if (takes_rasterizes_value()) flags.AddString("-burn").AddString("255");
     VSIStatBufL status;
     const bool is_in_memory = EQUAL(GetArg("output-format")->Get<std::string>().c_str(), "MEM");
     // This program never touches an existing file unasked, as gdal_rasterize would.

@@ -26,8 +26,9 @@ bool has_one_part_a_feature(const format::BlockEntry& entry) {
 
 }  // namespace
 
-BlockPreparer::BlockPreparer(const source::PlacedLayer& layer, const Drawing& drawing)
-    : layer_(layer), drawing_(drawing), untransformed_(drawing), placer_(layer) {
+BlockPreparer::BlockPreparer(const source::PlacedLayer& layer, const Drawing& drawing,
+                             const source::View& view)
+    : layer_(layer), drawing_(drawing), untransformed_(drawing), placer_(layer, view) {
   drawing_.pipeline = layer.to_map.pipeline;
   if (layer.make_selector) selector_ = layer.make_selector();
 }
@@ -41,20 +42,33 @@ bool BlockPreparer::is_plain(const Canvas& canvas) const {
          !selector_;
 }
 
-// A device can neither run PROJ nor cut geometries at the antimeridian.
+// A device can neither run PROJ nor cut geometries.
 bool BlockPreparer::needs_host(const source::IndexedBlock& indexed) const {
-  return indexed.at_dateline || layer_.to_map.kind == project::Transformation::Kind::proj;
+  return indexed.near_tear || layer_.to_map.kind == project::Transformation::Kind::proj;
 }
 
 void BlockPreparer::place_on_host(const source::IndexedBlock& indexed, PreparedBlock& out) {
   geometries_.points.resize(indexed.entry->point_count);
   format::decode_points(out.block.points, geometries_.points.data());
-  const auto [projected, jumps] = placer_.place(
-      geometries_, indexed.at_dateline, source::Placer::Projecting::only_if_a_device_cannot);
-  out.jumps = jumps;
-  if (projected) out.drawing = &untransformed_;
-  if (projected || layer_.dateline.value().wrap)
-    out.block.points = format::PointView::of_points(geometries_.points);
+  // A ring that is cut as a ring is closed along the tear, and that edge is no part of an outline.
+  if (indexed.near_tear && !drawing_.gdal_add &&
+      drawn_as(PartKind::outer_ring, false) == DrawnAs::line) {
+    for (PartKind& kind : geometries_.part_kinds)
+      kind = kind == PartKind::point ? kind : PartKind::line;
+  }
+  source::Placer::Outcome outcome = placer_.place(
+      geometries_, indexed.near_tear, source::Placer::Projecting::only_if_a_device_cannot);
+  if (geometries_.points.size() > indexed.ranks) {
+    throw UsageError("Layer ", layer_.blocks.layer().schema.name,
+                     ": cutting one block where the map is torn makes more than the limit of ",
+                     indexed.ranks, " points. Store it in a triple with -lco BLOCK_POINTS=1024");
+  }
+  out.jumps = outcome.jumps;
+  out.torn_parts = outcome.torn_parts;
+  cut_features_ = std::move(outcome.cut_features);
+  if (!outcome.projected) return;
+  out.drawing = &untransformed_;
+  out.block.points = format::PointView::of_points(geometries_.points);
 }
 
 std::pair<std::uint32_t, std::uint32_t> BlockPreparer::mark_starts() {
@@ -109,16 +123,21 @@ PreparedBlock BlockPreparer::prepare(const source::IndexedBlock& indexed, const 
   }
 
   const bool plain = is_plain(canvas);
-  const bool by_parts = (plain || has_one_part_a_feature(entry)) && !indexed.at_dateline;
+  const bool reads_z =
+      drawing_.values_from_z || (layer_.to_map.kind == project::Transformation::Kind::proj &&
+                                 !layer_.blocks.layer().extent.z.empty());
+  const bool by_parts = (plain || has_one_part_a_feature(entry)) && !indexed.near_tear &&
+                        !(reads_z && needs_host(indexed));
   reader.read_structure(entry, by_parts ? format::Records::skip : format::Records::read,
                         geometries_);
   geometries_.z.clear();
-  if (drawing_.values_from_z) reader.read_ordinate(entry, format::Role::z, geometries_.z);
+  cut_features_.clear();
+  if (reads_z) reader.read_ordinate(entry, format::Role::z, geometries_.z);
   if (needs_host(indexed)) place_on_host(indexed, out);
   if (out.block.points.count == 0) return {};
   const auto [empty_parts, single_points] = mark_starts();
   out.block.start_bits = start_bits_;
-  out.block.z = geometries_.z;
+  if (drawing_.values_from_z) out.block.z = geometries_.z;
 
   if (plain) {
     out.selected_points = out.block.points.count;
@@ -161,6 +180,18 @@ DrawnAs BlockPreparer::drawn_as(PartKind kind, bool filled_collection) const {
   return drawing_.outlines || measuring ? DrawnAs::line : DrawnAs::ring;
 }
 
+// Whether a feature has several polygons that are to be filled as their union, so that a pixel on
+// two of them adds once. That takes rings that do not cross themselves, which a cut one may.
+bool BlockPreparer::joins_polygons(std::size_t feature, const Canvas& canvas) const {
+  const format::Geometries& g = geometries_;
+  const bool has_own_z =
+      drawing_.values_from_z && format::shape_of(g.types[feature]) == format::Shape::collection;
+  return canvas.layout.merge == Merge::sum && !drawing_.gdal_add && !has_own_z &&
+         (cut_features_.empty() || !cut_features_[feature]) &&
+         std::count(g.part_kinds.begin() + g.part_starts[feature],
+                    g.part_kinds.begin() + g.part_starts[feature + 1], PartKind::outer_ring) > 1;
+}
+
 void BlockPreparer::list_parts(std::uint64_t first_rank, const Canvas& canvas, PreparedBlock& out) {
   const format::Geometries& g = geometries_;
   const bool summing = canvas.layout.merge == Merge::sum;
@@ -172,9 +203,9 @@ void BlockPreparer::list_parts(std::uint64_t first_rank, const Canvas& canvas, P
     const std::uint64_t value = selection_.values.empty() ? one : selection_.values[feature];
     const bool collection = format::shape_of(g.types[feature]) == format::Shape::collection;
     const bool filled_collection = collection && drawing_.gdal_add;
-    // In a sum a feature's polygons are filled as one, so that a pixel on two of them adds once.
-    // Those of a collection may overlap, and would cancel.
-    const bool pooled = summing && (!collection || filled_collection);
+    const bool joined = joins_polygons(feature, canvas);
+    // Under -add the polygons of a feature are filled even-odd as one, so overlaps cancel.
+    const bool pooled = joined || (summing && (!collection || filled_collection));
     const std::uint32_t first = count;
     bool new_polygon = false;
     for (auto part = g.part_starts[feature]; part < g.part_starts[feature + 1]; ++part) {
@@ -182,8 +213,11 @@ void BlockPreparer::list_parts(std::uint64_t first_rank, const Canvas& canvas, P
       const std::uint32_t start = g.point_starts[part];
       const std::uint32_t size = g.point_starts[part + 1] - start;
       if (size == 0) continue;
-      const DrawnAs as = band == source::kNoBand ? DrawnAs::skipped
-                                                 : drawn_as(g.part_kinds[part], filled_collection);
+      DrawnAs as = band == source::kNoBand ? DrawnAs::skipped
+                                           : drawn_as(g.part_kinds[part], filled_collection);
+      if (joined && as == DrawnAs::ring)
+        as = g.part_kinds[part] == PartKind::outer_ring ? DrawnAs::shell_of_many
+                                                        : DrawnAs::hole_of_many;
       Part& listed = parts_[count] = {value, first_rank + start, start, size, count, band, as};
       if (count > first) {
         const Part& previous = parts_[count - 1];

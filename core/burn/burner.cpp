@@ -15,6 +15,7 @@ void BurnReport::add(const BurnReport& other) {
   points += other.points;
   short_lines += other.short_lines;
   jumps += other.jumps;
+  torn_parts += other.torn_parts;
   cpu_blocks += other.cpu_blocks;
   gpu_blocks += other.gpu_blocks;
   read_seconds += other.read_seconds;
@@ -59,7 +60,10 @@ void Burner::for_each_block(const source::Section& section, Worker& worker, Lane
   const source::IndexedBlock& first = index_.blocks()[section.front()];
   const format::Reader& chunks = layers_[first.layer].blocks.chunks();
   std::unique_ptr<BlockPreparer>& preparer = worker.preparers[first.layer];
-  if (!preparer) preparer = std::make_unique<BlockPreparer>(layers_[first.layer], drawing_);
+  if (!preparer)
+    preparer = std::make_unique<BlockPreparer>(layers_[first.layer], drawing_, index_.view());
+  if (worker.latest != nullptr && worker.latest != preparer.get()) worker.latest->rest();
+  worker.latest = preparer.get();
   const auto offset_of = [&](std::size_t number) {
     return index_.blocks()[number].entry->chunk(format::Role::points).offset;
   };
@@ -98,6 +102,7 @@ void Burner::draw_section(const source::Section& section, const Canvas& canvas, 
                      worker.report.points += prepared.selected_points;
                      worker.report.short_lines += prepared.short_lines;
                      worker.report.jumps += prepared.jumps;
+                     worker.report.torn_parts += prepared.torn_parts;
                    }
                    const Stopwatch watch;
                    lane.draw(*prepared.drawing, prepared.block);

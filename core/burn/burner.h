@@ -17,6 +17,7 @@ struct BurnReport {
   std::uint64_t points = 0;
   std::uint64_t short_lines = 0;
   std::uint64_t jumps = 0;
+  std::uint64_t torn_parts = 0;
   std::uint64_t cpu_blocks = 0;
   std::uint64_t gpu_blocks = 0;
   double read_seconds = 0;
@@ -55,6 +56,7 @@ class Burner {
  private:
   struct alignas(64) Worker {
     std::vector<std::unique_ptr<BlockPreparer>> preparers;  ///< By layer.
+    BlockPreparer* latest = nullptr;
     BurnReport report;
   };
   struct BlockState {

@@ -79,10 +79,13 @@ enum class DrawnAs : std::uint16_t {
   ring,
   /// Filled like a ring but never reoriented: what GDAL's -add makes of a line in a collection.
   line_as_ring,
+  /// The rings of a unit of several polygons, which may overlap. A pixel inside any is filled once.
+  shell_of_many,
+  hole_of_many,
 };
 
 /// A part that has points. A unit is a run of parts that is drawn as one: the rings of a polygon,
-/// or the lines that may add only once to a pixel.
+/// or the polygons or the lines that may add only once to a pixel.
 struct Part {
   std::uint64_t value;  ///< Cell bits; for a sum, a double or an int64.
   std::uint64_t rank;   ///< Its first point's place among all the points of the burn.
@@ -93,6 +96,7 @@ struct Part {
   DrawnAs drawn_as;
 
   SPT_PORTABLE bool is_ring() const { return drawn_as >= DrawnAs::ring; }
+  SPT_PORTABLE bool is_one_of_many() const { return drawn_as >= DrawnAs::shell_of_many; }
 };
 
 /// A pixel that a part reaches: what a rule emits to an accumulator.

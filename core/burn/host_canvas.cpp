@@ -62,26 +62,37 @@ bool is_vacant(const BandRecipe& recipe, std::uint64_t cell) {
          (std::isnan(value) && std::isnan(*recipe.vacant));
 }
 
+// These set `altered` if the cell's type cannot hold the value.
+std::uint64_t checked_cell(double value, CellType type, bool& altered) {
+  altered = altered || (type != CellType() && is_clamped(value, type));
+  return to_cell(value, type);
+}
+
 std::uint64_t summed_cell(const PixelLayout& layout, const BandRecipe& recipe,
-                          const std::uint64_t* words, std::uint64_t earlier) {
+                          const std::uint64_t* words, std::uint64_t earlier, bool& altered) {
   if (recipe.mean) {
-    return to_cell(rounded_sum(layout, words, 0) / static_cast<double>(words[layout.words - 1]),
-                   recipe.cell);
+    const auto count = static_cast<double>(words[layout.words - 1]);
+    return checked_cell(rounded_sum(layout, words, 0) / count, recipe.cell, altered);
   }
-  const double factor = recipe.constant.value_or(1);
-  if (recipe.cell.kind != CellKind::real && factor == 1) {
+  const CellValue factor = recipe.constant.value_or(CellValue{1, 1});
+  if (recipe.cell.kind != CellKind::real && factor.integer) {
     if (const auto sum = integer_sum(layout, words)) {
-      return integer_to_cell(*sum + cell_to_integer(earlier, recipe.cell), recipe.cell);
+      const __int128_t total = *sum * *factor.integer + cell_to_integer(earlier, recipe.cell);
+      altered = altered || is_altered(total, recipe.cell);
+      return integer_to_cell(total, recipe.cell);
     }
   }
   const double start = cell_to_double(earlier, recipe.cell);
-  return to_cell(factor == 1 ? rounded_sum(layout, words, start)
-                             : std::fma(rounded_sum(layout, words, 0), factor, start),
-                 recipe.cell);
+  const double total = factor.real == 1
+                           ? rounded_sum(layout, words, start)
+                           : std::fma(rounded_sum(layout, words, 0), factor.real, start);
+  if (layout.integer_values && std::abs(total) >= kLargestExactInteger)
+    altered = altered || is_altered(integer_sum(layout, words).value_or(0), recipe.cell);
+  return checked_cell(total, recipe.cell, altered);
 }
 
 std::uint64_t chosen_cell(const PixelLayout& layout, const BandRecipe& recipe,
-                          const std::uint64_t* words) {
+                          const std::uint64_t* words, bool& altered) {
   std::uint64_t cell = 0;
   if (layout.merge == Merge::min || layout.merge == Merge::max) {
     cell = from_order_key(layout.merge == Merge::min ? ~words[0] : words[0], layout.cell);
@@ -91,16 +102,18 @@ std::uint64_t chosen_cell(const PixelLayout& layout, const BandRecipe& recipe,
              (words[i] & ((std::uint64_t{1} << layout.payload_bits) - 1));
     }
   }
-  return layout.cell == recipe.cell ? cell
-                                    : to_cell(cell_to_double(cell, layout.cell), recipe.cell);
+  return layout.cell == recipe.cell
+             ? cell
+             : checked_cell(cell_to_double(cell, layout.cell), recipe.cell, altered);
 }
 
 std::uint64_t resolved_cell(const PixelLayout& layout, const BandRecipe& recipe,
-                            const std::uint64_t* words, std::uint64_t earlier) {
+                            const std::uint64_t* words, std::uint64_t earlier, bool& altered) {
   const bool kept = recipe.keeps_earlier && !is_vacant(recipe, earlier);
-  if (layout.merge == Merge::sum) return summed_cell(layout, recipe, words, kept ? earlier : 0);
-  const std::uint64_t cell =
-      recipe.constant ? to_cell(*recipe.constant, recipe.cell) : chosen_cell(layout, recipe, words);
+  if (layout.merge == Merge::sum)
+    return summed_cell(layout, recipe, words, kept ? earlier : 0, altered);
+  const std::uint64_t cell = recipe.constant ? recipe.constant->as(recipe.cell)
+                                             : chosen_cell(layout, recipe, words, altered);
   if (!kept || std::isnan(cell_to_double(earlier, recipe.cell))) return cell;
   if (layout.merge == Merge::first) return earlier;
   const bool lower = to_order_key(cell, recipe.cell) < to_order_key(earlier, recipe.cell);
@@ -108,10 +121,11 @@ std::uint64_t resolved_cell(const PixelLayout& layout, const BandRecipe& recipe,
 }
 
 template <typename Cell>
-void resolve_as(const Canvas& canvas, const BandRecipe& recipe, const Window& part, Cell* cells,
+bool resolve_as(const Canvas& canvas, const BandRecipe& recipe, const Window& part, Cell* cells,
                 std::size_t stride) {
   const auto width = static_cast<std::size_t>(part.width());
-  const auto constant = static_cast<Cell>(to_cell(recipe.constant.value_or(0), recipe.cell));
+  const auto constant = static_cast<Cell>(recipe.constant.value_or(CellValue()).as(recipe.cell));
+  bool altered = false;
   for (int row = part.top; row < part.bottom; ++row, cells += stride) {
     const std::size_t first = canvas.index(part.left, row, recipe.canvas_band);
     const std::uint8_t* __restrict reached = canvas.reached + first;
@@ -120,10 +134,11 @@ void resolve_as(const Canvas& canvas, const BandRecipe& recipe, const Window& pa
     } else {
       for_each_set(reached, width, [&](std::size_t i) {
         cells[i] = static_cast<Cell>(
-            resolved_cell(canvas.layout, recipe, canvas.words_at(first + i), cells[i]));
+            resolved_cell(canvas.layout, recipe, canvas.words_at(first + i), cells[i], altered));
       });
     }
   }
+  return altered;
 }
 
 }  // namespace
@@ -206,7 +221,7 @@ void erase(const Canvas& canvas, const Window& part) {
   }
 }
 
-void resolve(const Canvas& canvas, const BandRecipe& recipe, const Window& part,
+bool resolve(const Canvas& canvas, const BandRecipe& recipe, const Window& part,
              std::uint8_t* cells, std::size_t stride) {
   switch (recipe.cell.bytes) {
     case 1:

@@ -45,7 +45,7 @@ struct BandRecipe {
   int canvas_band = 0;
   CellType cell;
   /// The value for a cover canvas, or a factor for a sum.
-  std::optional<double> constant;
+  std::optional<CellValue> constant;
   bool mean = false;
   /// Whether the cell's earlier value takes part in a sum, a minimum, a maximum or a first.
   bool keeps_earlier = false;
@@ -54,8 +54,9 @@ struct BandRecipe {
 };
 
 /// Changes the cells of `part` that the canvas reached. `cells` starts at its top left corner, and
-/// has `stride` cells from one row to the next.
-void resolve(const Canvas& canvas, const BandRecipe& recipe, const Window& part,
+/// has `stride` cells from one row to the next. Returns whether the cells' type could not hold some
+/// sum, or some value of a canvas of another type.
+bool resolve(const Canvas& canvas, const BandRecipe& recipe, const Window& part,
              std::uint8_t* cells, std::size_t stride);
 
 }  // namespace spt::burn

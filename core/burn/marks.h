@@ -14,6 +14,8 @@ enum class MarkKind : std::uint8_t {
   crossing = 0,    ///< An edge crosses the row's centre line left of this column.
   horizontal = 1,  ///< An edge along the centre line starts or stops left of this column.
   pixel = 2,       ///< A line, a point or a touched ring reaches this pixel.
+  /// In a unit of several polygons, a crossing enters one from the left, and this leaves one.
+  leaving = 3,
 };
 
 /// A mark is one word. From the top: unit, row, kind, and column + 1 for columns from -1 to width

@@ -92,8 +92,20 @@ SPT_PORTABLE int row_from(double y, const Window& window) {
   return row < window.bottom && row + 0.5 < y ? row + 1 : row;
 }
 
-SPT_PORTABLE void mark_crossings(const auto& pen, std::uint32_t unit, const Segment& edge,
-                                 Share share) {
+/// The kind of mark that an edge leaves on each row. The edge is traversed clockwise on the map.
+SPT_PORTABLE MarkKind kind_of_crossing(const Part& ring, const Segment& edge,
+                                       const Affine& to_pixel) {
+  if (!ring.is_one_of_many()) return MarkKind::crossing;
+  const bool mirrors = to_pixel.xx * to_pixel.yy < to_pixel.xy * to_pixel.yx;
+  const bool is_left_side = (edge.to.y > edge.from.y) != mirrors;
+  return is_left_side == (ring.drawn_as == DrawnAs::shell_of_many) ? MarkKind::crossing
+                                                                   : MarkKind::leaving;
+}
+
+// These name their type of Pen, because `auto` parameters crash the compiler of CUDA 12.0.
+template <typename AnyPen>
+SPT_PORTABLE void mark_crossings(const AnyPen& pen, std::uint32_t unit, const Segment& edge,
+                                 MarkKind kind, Share share) {
   const Vertex top = edge.from.y < edge.to.y ? edge.from : edge.to;
   const Vertex bottom = edge.from.y < edge.to.y ? edge.to : edge.from;
   // GDAL's formula loses the visible part of an edge that starts beyond its integer range.
@@ -106,12 +118,12 @@ SPT_PORTABLE void mark_crossings(const auto& pen, std::uint32_t unit, const Segm
     const double x = far ? near.x + (centre - near.y) / 2 / (bottom.y / 2 - top.y / 2) *
                                         (bottom.x / 2 - top.x / 2) * 2
                          : (centre - top.y) * (bottom.x - top.x) / (bottom.y - top.y) + top.x;
-    pen.marks.add(unit, static_cast<int>(row), MarkKind::crossing,
-                  column_after(x, pen.drawing.grid), {});
+    pen.marks.add(unit, static_cast<int>(row), kind, column_after(x, pen.drawing.grid), {});
   }
 }
 
-SPT_PORTABLE void draw_horizontal_edge(const auto& pen, const Rings& rings, std::uint32_t unit,
+template <typename AnyPen>
+SPT_PORTABLE void draw_horizontal_edge(const AnyPen& pen, const Rings& rings, std::uint32_t unit,
                                        const Segment& edge) {
   const Window& window = pen.window;
   const Grid& grid = pen.drawing.grid;
@@ -121,8 +133,12 @@ SPT_PORTABLE void draw_horizontal_edge(const auto& pen, const Rings& rings, std:
   const std::int64_t end = column_after(edge.from.x, grid);
   if (first >= grid.width || end <= 0) return;
   if (pen.accumulator.counts_once()) {
-    pen.marks.add(unit, row, MarkKind::horizontal, greater<std::int64_t>(first, 0), {});
-    pen.marks.add(unit, row, MarkKind::horizontal, lesser<std::int64_t>(end, grid.width), {});
+    // Among several polygons, the edge is one more that is entered and left.
+    const bool many = rings.parts[unit].is_one_of_many();
+    pen.marks.add(unit, row, many ? MarkKind::crossing : MarkKind::horizontal,
+                  greater<std::int64_t>(first, 0), {});
+    pen.marks.add(unit, row, many ? MarkKind::leaving : MarkKind::horizontal,
+                  lesser<std::int64_t>(end, grid.width), {});
     return;
   }
   const Part& leader = rings.parts[unit];
@@ -135,11 +151,15 @@ SPT_PORTABLE void draw_horizontal_edge(const auto& pen, const Rings& rings, std:
 
 /// Marks the edge that arrives at `point`. What it emits directly is never part of a sum, so it may
 /// be emitted again.
-SPT_PORTABLE void draw_edge(const auto& pen, const Rings& rings, std::uint32_t part,
+template <typename AnyPen>
+SPT_PORTABLE void draw_edge(const AnyPen& pen, const Rings& rings, std::uint32_t part,
                             std::uint32_t point, Share share = {}) {
   const std::uint32_t unit = rings.parts[part].unit;
   const Segment edge = rings.edge(part, point, pen.drawing.grid.to_pixel);
-  if (edge.from.y != edge.to.y) mark_crossings(pen, unit, edge, share);
+  if (edge.from.y != edge.to.y) {
+    mark_crossings(pen, unit, edge,
+                   kind_of_crossing(rings.parts[part], edge, pen.drawing.grid.to_pixel), share);
+  }
   if (share.index != 0) return;
   if (edge.from.y == edge.to.y) draw_horizontal_edge(pen, rings, unit, edge);
   // The edge that closes a ring is filled but not outlined.
@@ -177,12 +197,44 @@ struct MarkPainter {
       if (index == 0 || sorted.marks[index - 1] != mark) paint_first_visit(index);
       return {};
     }
+    if (accumulator.counts_once() && rings.parts[sorted.layout.unit(mark)].is_one_of_many())
+      return span_of_union(index);
     if ((index - find(index, kind, -1)) % 2 != 0 || index + 1 == sorted.count) return {};
     const std::int64_t first = sorted.layout.column(mark);
     if (kind == MarkKind::horizontal && drawing.gdal_add && fill_starts_at(index, first)) return {};
     const std::int64_t end = sorted.layout.column(sorted.marks[index + 1]);
     return {index, static_cast<int>(clamped<std::int64_t>(first, window.left, window.right)),
             static_cast<int>(clamped<std::int64_t>(end, window.left, window.right))};
+  }
+
+  /// In a unit of several polygons: the span from this mark to the next of either kind, if more
+  /// polygons have been entered than left. Of the marks in one column, only one gives it.
+  SPT_PORTABLE Span span_of_union(std::uint32_t index) const {
+    const std::uint64_t mark = sorted.marks[index];
+    const std::int64_t column = sorted.layout.column(mark);
+    if (column >= window.right || (index > 0 && sorted.marks[index - 1] == mark) ||
+        (sorted.layout.kind(mark) == MarkKind::leaving && has(index, MarkKind::crossing, column)))
+      return {};
+    const std::uint32_t next_in = find(index, MarkKind::crossing, column + 1);
+    const std::uint32_t next_out = find(index, MarkKind::leaving, column + 1);
+    if (next_in - find(index, MarkKind::crossing, -1) ==
+        next_out - find(index, MarkKind::leaving, -1))
+      return {};
+    const std::int64_t end = lesser(column_of(next_in, index, MarkKind::crossing),
+                                    column_of(next_out, index, MarkKind::leaving));
+    return {index, static_cast<int>(greater<std::int64_t>(column, window.left)),
+            static_cast<int>(clamped<std::int64_t>(end, window.left, window.right))};
+  }
+
+  /// The column of mark `other` if it has `kind`, and the unit and row of mark `index`. Otherwise
+  /// the window's right edge.
+  SPT_PORTABLE std::int64_t column_of(std::uint32_t other, std::uint32_t index,
+                                      MarkKind kind) const {
+    if (other == sorted.count) return window.right;
+    const std::int64_t column = sorted.layout.column(sorted.marks[other]);
+    return sorted.marks[other] == sorted.layout.with(sorted.marks[index], kind, column)
+               ? column
+               : window.right;
   }
 
   SPT_PORTABLE void paint(const Span& span, Share share = {}) const {

@@ -55,7 +55,8 @@ struct CellValue {
   std::optional<__int128_t> integer{};  ///< Set if it was written as one.
 
   std::uint64_t as(CellType type) const {
-    return integer ? integer_to_cell(*integer, type) : to_cell(real, type);
+    return integer && type.kind != CellKind::real ? integer_to_cell(*integer, type)
+                                                  : to_cell(real, type);
   }
 };
 
@@ -72,6 +73,25 @@ inline double cell_to_double(std::uint64_t cell, CellType type) {
   }
   if (type.kind == CellKind::unsigned_integer) return static_cast<double>(cell);
   return static_cast<double>(static_cast<std::int64_t>((cell ^ type.sign_bit()) - type.sign_bit()));
+}
+
+/// Above this, a double no longer holds every integer.
+inline constexpr double kLargestExactInteger = 0x1p53;
+
+/// Whether to_cell() changes `value` by more than rounding, because the type's range ends before
+/// it.
+inline bool is_clamped(double value, CellType type) {
+  const double stored = cell_to_double(to_cell(value, type), type);
+  return type.kind == CellKind::real ? std::isinf(stored) && !std::isinf(value)
+                                     : std::abs(stored - value) > 0.5;
+}
+
+/// Whether integer_to_cell() clamps `value`, or rounds one that not even a double would hold.
+inline bool is_altered(__int128_t value, CellType type) {
+  const std::uint64_t cell = integer_to_cell(value, type);
+  if (type.kind != CellKind::real) return cell_to_integer(cell, type) != value;
+  return std::abs(static_cast<double>(value)) >= kLargestExactInteger &&
+         static_cast<__int128_t>(cell_to_double(cell, type)) != value;
 }
 
 /// An unsigned number that is ordered as the cell's values are.

@@ -58,15 +58,18 @@ inline std::optional<double> parse_number(std::string_view text) {
 }
 
 /// Changes ASCII letters only, as GDAL does when it compares names.
+inline char lower_letter(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+
 inline std::string lower_case(std::string_view text) {
   std::string out(text);
-  std::transform(out.begin(), out.end(), out.begin(),
-                 [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; });
+  std::transform(out.begin(), out.end(), out.begin(), lower_letter);
   return out;
 }
 
 inline bool same_name(std::string_view a, std::string_view b) {
-  return a.size() == b.size() && lower_case(a) == lower_case(b);
+  return std::ranges::equal(a, b, {}, lower_letter, lower_letter);
 }
 
 }  // namespace spt

@@ -20,6 +20,18 @@ struct Affine {
   bool operator==(const Affine&) const = default;
 };
 
+/// The box of a box's image. It is everything if a corner's image is not finite.
+inline Box bounds_of(const Box& box, const Affine& affine) {
+  Box bounds;
+  for (const double x : {box.x.min, box.x.max}) {
+    for (const double y : {box.y.min, box.y.max}) {
+      if (!is_finite(affine({x, y}))) return Box::everything();
+      bounds.add(affine({x, y}));
+    }
+  }
+  return bounds;
+}
+
 /// The pixels with left <= column < right and top <= row < bottom.
 struct Window {
   int left = 0, top = 0, right = 0, bottom = 0;

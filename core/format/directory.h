@@ -43,10 +43,18 @@ struct BlockEntry {
 
   const ChunkInfo& chunk(Role role) const { return chunks[static_cast<std::size_t>(role)]; }
   ChunkInfo& chunk(Role role) { return chunks[static_cast<std::size_t>(role)]; }
+  bool has_null_geometry() const { return chunk(Role::geometry_types).minimum == 0; }
 };
 
 /// Field index to chunk. A field that is absent is null in every row.
 using ColumnTable = std::map<std::size_t, ChunkInfo>;
+
+/// Whether some row of a block has no value in `field`.
+inline bool has_gaps(const ColumnTable& table, std::size_t field) {
+  const auto found = table.find(field);
+  return found == table.end() ||
+         (found->second.flags & (ChunkInfo::kHasNull | ChunkInfo::kHasUnset)) != 0;
+}
 
 struct Counts {
   std::uint64_t blocks = 0;

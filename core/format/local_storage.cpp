@@ -152,6 +152,15 @@ class LocalStorage : public Storage {
     return error ? path : target;
   }
 
+  void copy_permissions(const std::string& from, const std::string& to) override {
+    struct stat status {};
+    if (stat(from.c_str(), &status) != 0) fail(from, "get the permissions");
+    // Only root may give a file away, but any member of a group may choose that.
+    if (chown(to.c_str(), status.st_uid, status.st_gid) != 0)
+      std::ignore = chown(to.c_str(), geteuid(), status.st_gid);
+    if (chmod(to.c_str(), status.st_mode & ACCESSPERMS) != 0) fail(to, "set the permissions");
+  }
+
   std::shared_ptr<void> try_lock(const std::string& path) override {
     for (;;) {
       int descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
@@ -163,6 +172,10 @@ class LocalStorage : public Storage {
       auto file = std::make_shared<LocalFile>(path, descriptor, Mapping::never);
       if (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
         if (errno == EWOULDBLOCK) return nullptr;
+        // NFS locks only a file that is open for writing.
+        if (errno == EBADF)
+          throw IoError(path,
+                        ": another user holds this lock. If their writer has ended, delete it");
         // A file system without locks still gets its writer.
         if (errno != ENOLCK && errno != ENOSYS && errno != EOPNOTSUPP) fail(path, "lock");
       }

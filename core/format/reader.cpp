@@ -1,6 +1,5 @@
 #include "core/format/reader.h"
 
-#include "core/format/block_encoder.h"
 #include "core/format/checksum.h"
 #include "core/format/column_codec.h"
 
@@ -263,6 +262,23 @@ Features Reader::read_features(const BlockEntry& block) const {
     read_column(block, table, field, features.columns[field]);
   }
   return features;
+}
+
+EncodedBlock Reader::read_encoded(const BlockEntry& block) const {
+  const auto stored = [&](const ChunkInfo& chunk) {
+    Bytes bytes = naming_block(block, chunk.member, [&] { return read_chunk(chunk, true); });
+    bytes.resize(chunk.padded_size());
+    return EncodedChunk{chunk, std::move(bytes)};
+  };
+  const Layer& layer = root_.layers[block.layer];
+  EncodedBlock out = {block, layer.extent, layer.part_kinds, {}, {}};
+  out.entry.chunks = {};
+  for (std::size_t role = 0; role < kRoleCount; ++role) {
+    if (static_cast<Role>(role) != Role::column_table)
+      out.chunks[static_cast<Role>(role)] = stored(block.chunks[role]);
+  }
+  for (const auto& [field, chunk] : read_column_table(block)) out.columns[field] = stored(chunk);
+  return out;
 }
 
 // Queries skip blocks by what the directory says of them, so that is checked against their content.

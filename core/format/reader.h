@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "core/format/block_encoder.h"
 #include "core/format/directory.h"
 #include "core/format/features.h"
 #include "core/format/members.h"
@@ -51,6 +52,8 @@ class Reader {
                    Column& out) const;
 
   Features read_features(const BlockEntry& block) const;
+  /// The block's chunks as they are stored, for another writer. Its extent is the whole layer's.
+  EncodedBlock read_encoded(const BlockEntry& block) const;
 
  private:
   void check_place(const ChunkInfo& chunk) const;

@@ -12,6 +12,7 @@ constexpr std::uint64_t kNotNullable = 1;
 constexpr std::uint64_t kUnique = 2;
 constexpr std::uint64_t kHasUnset = 4;
 constexpr std::uint64_t kHasWideIntegers = 8;
+constexpr std::uint64_t kTextIsUtf8 = 2;  // A layer's flag, as kNotNullable also is.
 
 template <typename Items, typename Write>
 void write_records(ByteWriter& out, const Items& items, Write write) {
@@ -88,7 +89,8 @@ void write_schema(ByteWriter& out, const Schema& schema) {
   out.string(schema.name);
   out.varint(schema.geometry_type);
   out.string(schema.geometry_column);
-  out.varint(schema.geometry_nullable ? 0 : kNotNullable);
+  out.varint((schema.geometry_nullable ? 0 : kNotNullable) |
+             (schema.text_is_utf8 ? kTextIsUtf8 : 0));
   out.string(schema.id_column);
   out.string(schema.crs.wkt);
   out.varint(schema.crs.axis_mapping.size());
@@ -107,7 +109,9 @@ Schema read_schema(ByteReader& in) {
     throw Malformed("layer ", schema.name, " has the unknown geometry type ", schema.geometry_type);
   }
   schema.geometry_column = in.string();
-  schema.geometry_nullable = (in.varint() & kNotNullable) == 0;
+  const std::uint64_t flags = in.varint();
+  schema.geometry_nullable = (flags & kNotNullable) == 0;
+  schema.text_is_utf8 = (flags & kTextIsUtf8) != 0;
   schema.id_column = in.string();
   schema.crs.wkt = in.string();
   for (int left = in.at_most(kMaxAxes, "number of axes"); left > 0; --left) {

@@ -104,6 +104,8 @@ struct Schema {
   Crs crs;
   std::vector<Field> fields;
   Metadata metadata;
+  /// Its writers have checked every text value. Otherwise the text may or may not be UTF-8.
+  bool text_is_utf8 = false;
 
   /// Prefers the exact spelling, then ignores ASCII case as OGR does.
   std::optional<std::size_t> find_field(std::string_view field_name) const;

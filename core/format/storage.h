@@ -60,6 +60,8 @@ class Storage {
   virtual void sync_folder(const std::string& folder) = 0;
   /// The file that a symbolic link leads to; any other path as it is.
   virtual std::string follow_link(const std::string& path) { return path; }
+  /// Gives `to` the mode of `from`, and its owner as far as this process may.
+  virtual void copy_permissions(const std::string& /*from*/, const std::string& /*to*/) {}
   /// Takes an exclusive lock that ends with the returned object or the process.
   /// Returns null if it is held already.
   virtual std::shared_ptr<void> try_lock(const std::string& path) = 0;

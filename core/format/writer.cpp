@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/format/compaction.h"
+
 namespace spt::format {
 namespace {
 
@@ -47,13 +49,23 @@ Writer::Writer(std::shared_ptr<Storage> storage, std::string path, WriteMode mod
     link_target_lock_ = lock_link_target(*storage_, path_);
     members_ = open_members(*storage_, path_, Access::update);
     commit_ = members_.header.current;
-    State state{reader(Verify::blocks)->root(), {}, commit_.lengths};
-    for (const Layer& layer : state.root.layers)
-      state.open_pages.emplace_back(Page(), layer.next_id());
-    restore(std::move(state));
+    committed_ = reader(Verify::blocks);
+    state_ = {committed_->root(), {}, commit_.lengths};
+    for (const Layer& layer : state_.root.layers)
+      state_.open_pages.emplace_back(Page(), layer.next_id());
+    truncate_members();
     return;
   }
   refuse_foreign_members(*storage_, path_);
+  create_members();
+}
+
+Writer::Writer(std::shared_ptr<Storage> storage, std::string path, std::shared_ptr<void> lock)
+    : storage_(std::move(storage)), path_(std::move(path)), lock_(std::move(lock)) {
+  create_members();
+}
+
+void Writer::create_members() {
   commit_.id = new_set_id();
   pending_names_ = true;
   try {
@@ -108,8 +120,23 @@ void Writer::remove_layer(std::size_t layer) {
   state_.open_pages.erase(state_.open_pages.begin() + offset);
 }
 
-void Writer::restore(State state) {
-  state_ = std::move(state);
+Layer& Writer::to_change(std::size_t layer) {
+  if (mark_ && layer < mark_->layer_count)
+    mark_->changed.try_emplace(layer, state_.root.layers[layer], state_.open_pages[layer]);
+  return state_.root.layers[layer];
+}
+
+void Writer::undo() {
+  Mark& mark = mark_.value();
+  state_.root.layers.resize(mark.layer_count);
+  state_.open_pages.resize(mark.layer_count);
+  for (auto& [layer, before] : std::exchange(mark.changed, {}))
+    std::tie(state_.root.layers[layer], state_.open_pages[layer]) = std::move(before);
+  state_.lengths = mark.lengths;
+  truncate_members();
+}
+
+void Writer::truncate_members() {
   for (std::size_t i = 0; i < kMemberCount; ++i) {
     if (members_.files[i]->size() > state_.lengths[i])
       members_.files[i]->truncate(state_.lengths[i]);
@@ -138,12 +165,12 @@ ChunkInfo Writer::store_plain(Bytes bytes) {
 void Writer::reopen_last_page(std::size_t layer) {
   std::vector<PageEntry>& pages = state_.root.layers[layer].pages;
   if (pages.empty() || pages.back().counts.blocks == kMaxPageBlocks) return;
-  const std::shared_ptr<Reader> committed = reader(Verify::blocks);
+  if (!committed_) committed_ = reader(Verify::blocks);
   // Layers may have been removed since the commit, so the page is found by its offset.
-  for (std::size_t i = 0; i < committed->root().layers.size(); ++i) {
-    const std::vector<PageEntry>& old = committed->root().layers[i].pages;
+  for (std::size_t i = 0; i < committed_->root().layers.size(); ++i) {
+    const std::vector<PageEntry>& old = committed_->root().layers[i].pages;
     if (old.empty() || old.back().chunk.offset != pages.back().chunk.offset) continue;
-    state_.open_pages[layer].first = committed->read_page(i, old.size() - 1);
+    state_.open_pages[layer].first = committed_->read_page(i, old.size() - 1);
     pages.pop_back();
     return;
   }
@@ -161,7 +188,7 @@ void Writer::close_page(std::size_t layer) {
 
 void Writer::add_block(std::size_t layer, EncodedBlock block) {
   auto& [open_page, next_id] = state_.open_pages[layer];
-  Layer& target = state_.root.layers[layer];
+  Layer& target = to_change(layer);
   if (open_page.empty()) reopen_last_page(layer);
 
   BlockEntry& entry = block.entry;
@@ -184,6 +211,12 @@ void Writer::add_block(std::size_t layer, EncodedBlock block) {
   }
   if (!table.empty()) entry.chunk(Role::column_table) = store_plain(serialise_column_table(table));
 
+  // A reader may rely on a flag that says "never null", as Arrow's do.
+  for (std::size_t field = 0; field < target.schema.fields.size(); ++field) {
+    bool& nullable = target.schema.fields[field].nullable;
+    nullable = nullable || has_gaps(table, field);
+  }
+  target.schema.geometry_nullable = target.schema.geometry_nullable || entry.has_null_geometry();
   target.extent.add(block.extent);
   target.part_kinds |= block.part_kinds;
   open_page.push_back(entry);
@@ -230,7 +263,8 @@ void Writer::put_in_place() {
   }
 }
 
-void Writer::commit() {
+void Writer::make_durable() {
+  mark_.reset();
   for (std::size_t layer = 0; layer < layer_count(); ++layer) {
     check_schema(schema(layer), path_);
     close_page(layer);
@@ -248,7 +282,41 @@ void Writer::commit() {
     throw;
   }
   members_.header = {commit_, 0, true};
+  committed_.reset();
   if (pending_names_) put_in_place();
+}
+
+void Writer::compact_if_wasteful() {
+  // A replacement would turn a link into a file of its own, or leave a misnamed member behind.
+  for (const Member member : kMembers) {
+    const std::string name = plain_name(path_, member);
+    if (members_.file(member).path() != name || storage_->follow_link(name) != name) return;
+  }
+  committed_ = reader(Verify::blocks);
+  if (!is_wasteful(*committed_)) return;
+  Writer copy(storage_, path_, lock_);
+  for (const Member member : kMembers)
+    storage_->copy_permissions(plain_name(path_, member), copy.members_.file(member).path());
+  copy_set(*committed_, copy);
+  try {
+    copy.make_durable();
+  } catch (const IoError&) {
+    if (copy.pending_names_) throw;  // Otherwise the copy is the set now.
+  }
+  members_ = copy.members_;
+  commit_ = copy.commit_;
+  state_ = std::move(copy.state_);
+  committed_.reset();
+}
+
+void Writer::commit() {
+  const bool appends = !pending_names_;
+  make_durable();
+  try {
+    if (appends) compact_if_wasteful();
+  } catch (const Error&) {
+    return;  // The disk may be full, say. The set is whole, and the next append tries again.
+  }
 }
 
 std::shared_ptr<Reader> Writer::reader(Verify verify) const {

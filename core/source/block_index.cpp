@@ -1,54 +1,41 @@
 #include "core/source/block_index.h"
 
 #include <numeric>
+#include <utility>
 
 #include "core/common/parallel.h"
 
 namespace spt::source {
 namespace {
 
-// Cutting at the antimeridian adds points, so a wrapped layer's ranks are spread this much wider.
-std::uint64_t ranks_per_point(const PlacedLayer& layer) {
-  constexpr std::uint64_t kWrappedRanks = 32;
-  return layer.dateline && layer.dateline->wrap ? kWrappedRanks : 1;
+// The ranks that some blocks of a layer may use. Cutting adds points: a few for each segment, and
+// hundreds along each tear.
+std::uint64_t ranks_for(const PlacedLayer& layer, std::uint64_t blocks, std::uint64_t points) {
+  constexpr std::uint64_t kRanksPerCutPoint = 4;
+  constexpr std::uint64_t kSpareRanksPerBlock = 1 << 24;
+  if (!layer.tears || layer.tears->only_counts) return points;
+  return points * kRanksPerCutPoint + blocks * kSpareRanksPerBlock;
 }
 
 }  // namespace
 
-// Segments are straight on the map, so the box of the projected vertices holds them too.
-IndexedBlock BlockIndex::locate(const Box& box, std::size_t layer,
-                                const project::Transformer& to_map) const {
-  constexpr int kSamplesPerSide = 5;
-  IndexedBlock out = {nullptr, layer, 0, Box::everything()};
+IndexedBlock BlockIndex::locate(const Box& box, std::size_t layer, Placer& placer) const {
   // With no finite point there is nothing to draw, but there are failures to count.
-  if (box.empty()) return out;
-  const std::optional<Dateline>& dateline = layers_[layer].dateline;
-  const std::optional<Box> map = project::transformed_box(box, to_map, kSamplesPerSide);
-  out.torn = !map;
-  out.at_dateline =
-      dateline && (dateline->after_transform ? !map || dateline->span.may_be_left_by(*map)
-                                             : dateline->span.may_be_left_by(box));
-  if (out.torn || (out.at_dateline && dateline->wrap)) return out;
-  const Box loose = map->padded(layers_[layer].slack);
-  Box pixels;
-  for (const double x : {loose.x.min, loose.x.max}) {
-    for (const double y : {loose.y.min, loose.y.max}) {
-      if (!is_finite(to_pixel_({x, y}))) return out;
-      pixels.add(to_pixel_({x, y}));
-    }
-  }
-  out.pixels = pixels.padded(reach_);
-  return out;
+  if (box.empty()) return {nullptr, layer, 0, Box::everything()};
+  const auto [map, near_tear] = placer.reach_of(box);
+  if (map.empty()) return {nullptr, layer, 0, {}};
+  const Box pixels = bounds_of(map.padded(layers_[layer].slack), to_pixel_);
+  return {nullptr, layer, 0, pixels.padded(reach_), near_tear};
 }
 
-// Calls visit(page, a transformer of its layer) on all threads.
+// Calls visit(page, its layer, a placer of that) on all threads.
 void BlockIndex::for_each_page(const std::vector<IndexedPage*>& pages, const auto& visit) {
-  std::vector<std::pair<std::size_t, project::Transformer>> held(threads_, {SIZE_MAX, nullptr});
+  std::vector<std::optional<Placer>> placers(threads_);
+  std::vector<std::size_t> placed(threads_, SIZE_MAX);
   parallel_for(pages.size(), threads_, [&](std::size_t i, unsigned thread) {
     const std::size_t layer = pages[i]->whole.layer;
-    if (held[thread].first != layer)
-      held[thread] = {layer, layers_[layer].to_map.make_transformer()};
-    visit(*pages[i], layers_[layer], held[thread].second);
+    if (std::exchange(placed[thread], layer) != layer) placers[thread].emplace(layers_[layer]);
+    visit(*pages[i], layers_[layer], *placers[thread]);
   });
 }
 
@@ -59,13 +46,13 @@ BlockIndex::BlockIndex(std::span<const PlacedLayer> layers, const Affine& to_pix
     const format::Layer& stored = layers[layer].blocks.layer();
     for (std::size_t page = 0; page < stored.pages.size(); ++page)
       pages_.push_back({{nullptr, layer, rank_limit_, {}}, page});
-    rank_limit_ += stored.counts().points * ranks_per_point(layers[layer]);
+    rank_limit_ += ranks_for(layers[layer], stored.counts().blocks, stored.counts().points);
   }
   std::vector<IndexedPage*> all(pages_.size());
   std::iota(all.begin(), all.end(), pages_.data());
-  for_each_page(all, [&](IndexedPage& page, const PlacedLayer& layer, const auto& to_map) {
+  for_each_page(all, [&](IndexedPage& page, const PlacedLayer& layer, Placer& placer) {
     const Box& box = layer.blocks.layer().pages[page.number].box;
-    page.whole.pixels = locate(box, page.whole.layer, to_map).pixels;
+    page.whole.pixels = locate(box, page.whole.layer, placer).pixels;
   });
 }
 
@@ -75,13 +62,14 @@ void BlockIndex::focus(const Window& window) {
   for (IndexedPage& page : pages_) {
     if (page.blocks.empty() && window_.meets(page.whole.pixels)) unread.push_back(&page);
   }
-  for_each_page(unread, [&](IndexedPage& page, const PlacedLayer& layer, const auto& to_map) {
+  for_each_page(unread, [&](IndexedPage& page, const PlacedLayer& layer, Placer& placer) {
     page.entries = layer.blocks.read_page(page.number);
     std::vector<IndexedBlock> blocks;
     for (const format::BlockEntry& entry : page.entries) {
-      IndexedBlock& block = blocks.emplace_back(locate(entry.box, page.whole.layer, to_map));
+      IndexedBlock& block = blocks.emplace_back(locate(entry.box, page.whole.layer, placer));
       block.entry = &entry;
-      block.first_rank = page.whole.first_rank + entry.first_point * ranks_per_point(layer);
+      block.first_rank = page.whole.first_rank + ranks_for(layer, entry.index, entry.first_point);
+      block.ranks = ranks_for(layer, 1, entry.point_count);
     }
     page.blocks = std::move(blocks);
   });

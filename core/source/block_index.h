@@ -11,9 +11,9 @@ struct IndexedBlock {
   std::size_t layer;
   /// A point's rank is its place among the points of all layers. It decides which of two is later.
   std::uint64_t first_rank;
-  Box pixels;                ///< Holds every pixel that the block can reach.
-  bool torn = false;         ///< The transformation fails, jumps or folds within its box.
-  bool at_dateline = false;  ///< It may jump the antimeridian, or lie beyond it.
+  Box pixels;               ///< Holds every pixel that the block can reach.
+  bool near_tear = false;   ///< Some of its parts may have to be cut.
+  std::uint64_t ranks = 0;  ///< How many it may use, which limits its points after cutting.
 };
 
 /// Blocks that lie together in one .pnt, and that one thread reads together. The numbers count
@@ -31,6 +31,7 @@ class BlockIndex {
   /// Turns to another window.
   void focus(const Window& window);
 
+  View view() const { return {to_pixel_, window_}; }
   /// The blocks that can reach the window, and the number of their points.
   std::span<const IndexedBlock> blocks() const { return blocks_; }
   std::uint64_t point_count() const { return point_count_; }
@@ -53,7 +54,7 @@ class BlockIndex {
     std::size_t end_in_focus = 0;        ///< Where its blocks end in `blocks_`.
   };
 
-  IndexedBlock locate(const Box& box, std::size_t layer, const project::Transformer& to_map) const;
+  IndexedBlock locate(const Box& box, std::size_t layer, Placer& placer) const;
   void for_each_page(const std::vector<IndexedPage*>& pages, const auto& visit);
 
   std::span<const PlacedLayer> layers_;

@@ -14,16 +14,15 @@ void BlockSource::for_each_block(
   });
 }
 
-void Spool::begin_layer(format::Schema schema) {
-  writer_.emplace(scratch_, cat(layers_++, ".spt"), format::WriteMode::replace)
-      .add_layer(std::move(schema));
+Spool::Spool(std::shared_ptr<format::Storage> scratch, format::Schema schema)
+    : writer_(std::move(scratch), "spool.spt", format::WriteMode::replace) {
+  writer_.add_layer(std::move(schema));
 }
 
-BlockSource Spool::end_layer() {
-  writer_->commit();
-  BlockSource layer(writer_->reader(format::Verify::blocks), 0);
-  writer_.reset();
-  return layer;
+// The reader keeps its files open, so the next spool may take their names.
+BlockSource Spool::finish() {
+  writer_.commit();
+  return {writer_.reader(format::Verify::blocks), 0};
 }
 
 }  // namespace spt::source

@@ -37,20 +37,18 @@ class BlockSource {
   std::size_t layer_ = 0;
 };
 
-/// Makes a BlockSource of blocks that come from anywhere else, one layer after another.
+/// Makes a BlockSource of blocks that come from anywhere else.
 class Spool {
  public:
-  /// `scratch` comes from format::scratch_storage(), and decides how much stays in memory.
-  explicit Spool(std::shared_ptr<format::Storage> scratch) : scratch_(std::move(scratch)) {}
+  /// `scratch` comes from format::scratch_storage(), and decides how much stays in memory. Several
+  /// spools may share it, on one thread.
+  Spool(std::shared_ptr<format::Storage> scratch, format::Schema schema);
 
-  void begin_layer(format::Schema schema);
-  void add(format::EncodedBlock block) { writer_->add_block(0, std::move(block)); }
-  BlockSource end_layer();
+  void add(format::EncodedBlock block) { writer_.add_block(0, std::move(block)); }
+  BlockSource finish();
 
  private:
-  std::shared_ptr<format::Storage> scratch_;
-  std::optional<format::Writer> writer_;
-  std::size_t layers_ = 0;
+  format::Writer writer_;
 };
 
 }  // namespace spt::source

@@ -3,53 +3,72 @@
 
 #include "core/project/transformer.h"
 #include "core/source/block_source.h"
-#include "core/source/dateline.h"
+#include "core/source/cutter.h"
 #include "core/source/selection.h"
+#include "core/source/view.h"
 
 namespace spt::source {
 
 /// Reads the attributes that decide a block's Selection. For one thread at a time.
 using Selector = std::function<void(const format::BlockEntry& block, Selection& out)>;
 
-/// Present where x is a longitude, so that a segment across the antimeridian would smear over the
-/// map.
-struct Dateline {
-  LongitudeSpan span;
-  bool after_transform = false;  ///< The map has the longitudes, and not the layer.
-  bool wrap = false;             ///< Such segments are cut there. Otherwise they are only counted.
-};
-
 struct PlacedLayer {
   BlockSource blocks;
   project::Transformation to_map{};
   /// Map units by which `to_map` may jump between two samples, where a datum shift changes.
   double slack = 0;
-  std::optional<Dateline> dateline{};
+  std::shared_ptr<const Tears> tears{};       ///< Null if the layer meets none.
   std::function<Selector()> make_selector{};  ///< Empty if all features are wanted, and alike.
 };
 
-/// Takes decoded geometries to the map: it projects them, and deals with the antimeridian on
-/// whichever side has the longitudes. For one thread.
+/// Takes decoded geometries to the map: it projects them, and cuts those that meet a tear. For one
+/// thread.
 class Placer {
  public:
   /// A job that projects points itself, on its device, can ask to get them unprojected.
   enum class Projecting { always, only_if_a_device_cannot };
   struct Outcome {
     bool projected = false;
-    std::uint64_t jumps = 0;  ///< Segments that cross the antimeridian, and were not cut.
+    std::vector<bool> cut_features{};  ///< Empty if none was cut.
+    // These count only what the view shows.
+    std::uint64_t jumps = 0;       ///< Segments that go the long way round the globe.
+    std::uint64_t torn_parts = 0;  ///< Parts that meet a tear, and were not cut.
   };
 
-  explicit Placer(const PlacedLayer& layer) : layer_(layer) {}
+  /// Without a view, nothing is counted.
+  explicit Placer(const PlacedLayer& layer, std::optional<View> view = std::nullopt)
+      : layer_(layer), view_(view) {}
 
-  /// `at_dateline` may be false for geometries that are known to stay clear of it.
-  Outcome place(format::Geometries& geometries, bool at_dateline = true,
+  /// A box on the map that holds all that lies inside `box`, once it is placed.
+  struct Reach {
+    Box map;
+    bool near_tear = false;
+  };
+  Reach reach_of(const Box& box);
+
+  /// `near_tear` may be false where reach_of() has said so.
+  Outcome place(format::Geometries& geometries, bool near_tear = true,
                 Projecting when = Projecting::always);
 
+  /// Gives back PROJ's objects until they are next needed, so that other layers can use them.
+  void rest();
+
  private:
-  void project(std::span<Point> points);
+  /// The index of a part, and its pieces.
+  using Cut = std::pair<std::uint32_t, std::vector<Path>>;
+
+  void wake();
+  void project(format::Geometries& geometries);
+  std::vector<Cut> find_cuts(const format::Geometries& geometries, std::span<const Point> stored,
+                             Outcome& outcome);
+  Path whole_on_map(std::span<const Point> stored) const;
 
   const PlacedLayer& layer_;
-  project::Transformer transformer_;  ///< Made on first use, since PROJ's take milliseconds.
+  std::optional<View> view_;
+  // These are made on first use, since PROJ's objects take milliseconds.
+  project::HeightTransformer with_heights_;
+  project::Transformer transformer_;
+  std::optional<Cutter> cutter_;
 };
 
 }  // namespace spt::source

@@ -30,7 +30,7 @@ GDALDatasetH SPTMerge(const char* output, int count, const char* const* paths,
     }
     Reporter reporter(progress, progress_data);
     const std::string location = driver::anchored(chosen.output);
-    merge_vectors(chosen, reporter.progress());
+    merge_vectors(chosen, reporter.progress(), reporter.notify(chosen.resources.quiet));
     return open_result(location, GDAL_OF_VECTOR);
   });
 }

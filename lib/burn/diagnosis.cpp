@@ -5,19 +5,6 @@
 namespace spt {
 namespace {
 
-// A tear at the antimeridian has its own warning and remedy, but that does not mend a pole.
-bool may_be_torn(const BurnOutcome& outcome) {
-  const bool dateline_is_handled =
-      outcome.report.jumps > 0 || outcome.plan.options.grid.wrap_dateline;
-  const OGRSpatialReference* crs = outcome.plan.layers.front().crs.get();
-  const double pole = crs != nullptr && x_is_longitude(*crs) ? full_turn(*crs) / 4 : kInfinity;
-  const Range between_poles = {-pole * (1 - 1e-6), pole * (1 - 1e-6)};
-  return std::ranges::any_of(outcome.index.blocks(), [&](const source::IndexedBlock& block) {
-    return block.torn &&
-           !(dateline_is_handled && block.at_dateline && between_poles.holds(block.entry->box.y));
-  });
-}
-
 std::string why_nothing_was_burned(const BurnOutcome& outcome, bool saw_every_block) {
   const BurnOptions& options = outcome.plan.options;
   if (options.merge == MergeMode::length &&
@@ -63,17 +50,17 @@ void diagnose(const BurnOutcome& outcome) {
          " jump the antimeridian, and are drawn across the whole map. "
          "Add -wrapdateline to draw them the short way");
   }
-  if (projects && !outcome.plan.compatible && outcome.tiles.reached_any_pixel &&
-      may_be_torn(outcome) &&
-      (options.grid.extent || outcome.plan.updating || !options.grid.like.empty())) {
-    warn(source, ": the data reaches places where ", crs,
-         " is torn or has no end. Segments are straight on the map, so "
-         "features there may be drawn across it. Select the region first, with ogr2ogr "
-         "-spat or -clipsrc");
+  if (report.torn_parts > 0) {
+    warn(source, ": ", counted(report.torn_parts, "part"),
+         report.torn_parts == 1 ? " lies" : " lie", " where the map in ", crs,
+         " is torn or ends. As in gdal_rasterize, the raster is wrong there. Add -wrapdateline to "
+         "have them cut",
+         outcome.plan.updating ? ", and -update" : "");
   }
-  if (outcome.tiles.reached_limit_of_type) {
-    warn(source, ": some sums are the greatest value of the raster's type, and may have ",
-         "been cut down to it. Choose a wider type with -ot");
+  if (outcome.tiles.altered_any_value) {
+    warn(source,
+         ": some sums or values do not fit the raster's type, and have been cut down or rounded. "
+         "Choose a wider type with -ot");
   }
   // A window may well be empty.
   const bool is_window = options.window || outcome.window.area() < outcome.plan.window.area();

@@ -102,10 +102,10 @@ source::PlacedLayer inverted(std::span<const source::PlacedLayer> layers, const 
   }
   format::Features block;
   driver::add_geometry(outside.get(), block.geometries);
-  source::Spool spool(driver::scratch_storage_near(options.output.name, block.memory_size() * 2));
-  spool.begin_layer({});
+  source::Spool spool(driver::scratch_storage_near(options.output.name, block.memory_size() * 2),
+                      {});
   spool.add(format::encode_block(block, format::Encoding::raw));
-  source::PlacedLayer result = {spool.end_layer()};
+  source::PlacedLayer result = {spool.finish()};
   if (!options.attribute.empty() && options.merge != MergeMode::count) {
     result.make_selector = [value = collector.first_value.value_or(0)] {
       return [value](const format::BlockEntry&, source::Selection& out) { out.values = {value}; };

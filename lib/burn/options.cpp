@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t kMaxBurnValues = 1024;
 
-auto into_numbers(std::vector<double>& list) {
+auto into_numbers(std::vector<CellValue>& list) {
   return [&list](Values& v) { std::ranges::copy(v.numbers(), std::back_inserter(list)); };
 }
 
@@ -81,8 +81,9 @@ void BurnOptions::set_paths(const std::vector<std::string>& paths) {
 void BurnOptions::finish() const {
   const int sources = (burn_values.empty() ? 0 : 1) + (attribute.empty() ? 0 : 1) + (use_z ? 1 : 0);
   refuse_if(sources > 1, "Give only one of -burn, -a and -3d");
-  refuse_if(burn_values.size() > kMaxBurnValues,
-            cat("-burn has more values than the limit of ", kMaxBurnValues, " bands"));
+  refuse_if(std::max(burn_values.size(), initial_values.size()) > kMaxBurnValues,
+            cat(burn_values.size() > kMaxBurnValues ? "-burn" : "-init",
+                " has more values than the limit of ", kMaxBurnValues, " bands"));
   refuse_if(add && merge && merge != MergeMode::sum,
             "-add is a sum, and cannot be combined with another -merge");
   refuse_if(by && (burn_values.size() > 1 || invert),

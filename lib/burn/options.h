@@ -16,7 +16,7 @@ struct BurnOptions {
   OutputOptions output;
   ResourceOptions resources;
 
-  std::vector<double> burn_values;
+  std::vector<CellValue> burn_values;
   std::string attribute;
   bool use_z = false;
   bool add = false;
@@ -27,7 +27,7 @@ struct BurnOptions {
 
   std::vector<std::string> transformer_options;
   std::optional<Window> window;
-  std::vector<double> initial_values;
+  std::vector<CellValue> initial_values;
   std::vector<int> bands;
   bool update = false;
 

@@ -17,7 +17,6 @@ LayerNeeds needs_of(const BurnPlan& plan, BurnPlan::Use use) {
   const bool derives_size = options.grid.size && std::ranges::count(*options.grid.size, 0) > 0;
   LayerNeeds needs = {.value_field = options.attribute,
                       .band_field = options.by ? options.by->field : "",
-                      .curves = !plan.compatible,
                       .declared_extent = plan.compatible && (follows_data || derives_size),
                       .unfiltered = !plan.compatible &&
                                     (follows_data || (options.by && options.by->values.empty())),
@@ -82,7 +81,7 @@ BurnPlan::BurnPlan(BurnOptions given, std::unique_ptr<VectorSource> opened, GDAL
   }
   if (!updating) raster = RasterSpec::of(options.output, options.resources);
   const Stopwatch reading;
-  layers = source->read_layers(needs_of(*this, use), part_of(progress, 0, planning_share));
+  layers = source->read_layers(needs_of(*this, use), part_of(progress, 0, planning_share), notify);
   read_seconds = reading.seconds();
   if (!updating && use == Use::whole) expect_points(options, stored_points(), device);
 
@@ -90,6 +89,7 @@ BurnPlan::BurnPlan(BurnOptions given, std::unique_ptr<VectorSource> opened, GDAL
   GridRequest request = {options.grid, options.source.name, options.output.name, compatible,
                          threads};
   request.needs_plain_grid = options.merge == MergeMode::length;
+  request.needs_heights = options.use_z;
   request.transformer_options = options.transformer_options;
   placement = place(request, layers, existing, notify);
   drawing = drawing_of(*this, notify);

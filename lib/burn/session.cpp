@@ -39,6 +39,7 @@ BurnResult result_of(const BurnPlan& plan, const burn::Burner& burner, const Til
   result.points = report.points - report.lanes.failed_points;
   result.blocks = report.cpu_blocks + report.gpu_blocks;
   result.tiles = tiles.tiles;
+  result.reached_any_pixel = tiles.reached_any_pixel;
   result.seconds = {.read = report.read_seconds / result.threads,
                     .load = report.lanes.load_seconds / result.threads,
                     .convert_and_render = report.lanes.draw_seconds / result.threads,

@@ -26,6 +26,7 @@ struct BurnResult {
   int width = 0;
   int height = 0;
   unsigned threads = 0;
+  bool reached_any_pixel = false;
   std::uint64_t points = 0;
   std::uint64_t blocks = 0;  ///< Each is counted once for each tile that drew it.
   std::uint64_t tiles = 0;

@@ -1,6 +1,5 @@
 #include "lib/burn/tile_loop.h"
 
-#include <cstring>
 #include <future>
 
 #include "core/common/parallel.h"
@@ -53,21 +52,6 @@ struct Patch {
   Window part;
   bool wanted = false;
 };
-
-// Whether a cell holds the greatest value of an integer type, unless that marks empty cells.
-bool any_at_limit(const OutputBand& band, const std::uint8_t* cells, const Window& part,
-                  std::int64_t stride) {
-  const CellType type = band.recipe.cell;
-  const std::uint64_t limit = to_cell(kInfinity, type);
-  if (band.background == limit || band.recipe.vacant == cell_to_double(limit, type)) return false;
-  for (std::int64_t row = 0; row < part.height(); ++row) {
-    for (std::int64_t column = 0; column < part.width(); ++column) {
-      const std::uint8_t* cell = cells + (row * stride + column) * type.bytes;
-      if (*cell == (limit & 0xFF) && std::memcmp(cell, &limit, type.bytes) == 0) return true;
-    }
-  }
-  return false;
-}
 
 class TileLoop {
  public:
@@ -174,7 +158,7 @@ class TileLoop {
       buffers_[0] = host_array<std::uint8_t>(tile_.area() / patch_.area() * band_offsets_.back());
     std::uint8_t* buffer = buffers_[0].get();
     std::atomic<bool> reached_any = false;
-    std::atomic<bool> at_limit = false;
+    std::atomic<bool> altered = false;
     constexpr std::size_t kPatchesForAThread = 8;
     const unsigned threads =
         std::min<std::size_t>(work_.threads, divide_up(patches.size(), kPatchesForAThread));
@@ -198,16 +182,15 @@ class TileLoop {
           sink_.read(patch_cells(patch.part, buffer, number, i, i + 1));
         }
         if (!reached) continue;
-        burn::resolve(*reached, band.recipe, patch.part, cells,
-                      static_cast<std::size_t>(patch_.width));
-        if (band.may_overflow && any_at_limit(band, cells, patch.part, patch_.width))
-          at_limit = true;
+        if (burn::resolve(*reached, band.recipe, patch.part, cells,
+                          static_cast<std::size_t>(patch_.width)))
+          altered = true;
       }
       if (reached) reached_any = true;
       if (reached && more_tiles && drawn.on_canvas) burn::erase(canvas, patch.part);
     });
     report_.reached_any_pixel = report_.reached_any_pixel || reached_any;
-    report_.reached_limit_of_type = report_.reached_limit_of_type || at_limit;
+    report_.altered_any_value = report_.altered_any_value || altered;
     if (writing_.valid()) writing_.get();
     writing_ = std::async(more_tiles ? std::launch::async : std::launch::deferred,
                           [this, buffer, written = std::move(patches)] { write(written, buffer); });

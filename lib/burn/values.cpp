@@ -29,6 +29,20 @@ CellValue spare_value(GDALDataType type) {
   return {static_cast<double>(limit), limit};
 }
 
+bool is_beyond_double(const CellValue& value) {
+  return value.integer && is_altered(*value.integer, CellType());
+}
+
+bool is_changed(const CellValue& value, CellType type) {
+  return value.integer ? is_altered(*value.integer, type) : is_clamped(value.real, type);
+}
+
+std::string text_of(const CellValue& value) {
+  if (!value.integer) return cat(value.real);
+  return cat(*value.integer < 0 ? "-" : "",
+             static_cast<std::uint64_t>(*value.integer < 0 ? -*value.integer : *value.integer));
+}
+
 // The numbers of the bands with these names. Empty if no band of the raster has a name.
 std::vector<int> bands_named(const std::vector<std::string>& wanted, const SinkLayout& sink,
                              const BurnOptions& options) {
@@ -55,6 +69,12 @@ ValuePlan::ValuePlan(const BurnOptions& options, bool compatible, bool updating,
     : options_(options), compatible_(compatible), updating_(updating), mode_(options.merge_mode()) {
   for (const SourceLayer& layer : layers) {
     if (layer.value_field) value_fields_.push_back(layer.field(*layer.value_field));
+    if (!options.use_z || mode_ == MergeMode::count) continue;
+    const format::Extent& extent = layer.features.layer().extent;
+    heights_.add(extent.z);
+    if (extent.z.empty() && !extent.box.empty())
+      warn(options.source.name, ", layer ", layer.name,
+           " has no Z, so -3d burns 0. For heights in a field, use -a");
   }
   if (options.by) classes_.emplace(*options.by, layers, threads);
 }
@@ -68,19 +88,29 @@ bool ValuePlan::is_sum() const {
          (mode_ == MergeMode::mean && !is_constant());
 }
 
-std::vector<double> ValuePlan::constants() const {
+std::vector<CellValue> ValuePlan::constants() const {
   if (mode_ != MergeMode::count && !options_.burn_values.empty()) return options_.burn_values;
-  return {is_sum() ? 1.0 : 255.0};
+  return {is_sum() ? CellValue{1, 1} : CellValue{255, 255}};
 }
 
 GDALDataType ValuePlan::own_type() const {
   if (options_.use_z && mode_ != MergeMode::count) return GDT_Float64;
   if (mode_ == MergeMode::sum || mode_ == MergeMode::mean || mode_ == MergeMode::length)
     return GDT_Float64;
-  std::vector<double> needed = options_.initial_values;
-  if (options_.output.nodata) needed.push_back(options_.output.nodata->real);
-  if (is_constant() && mode_ != MergeMode::count) {
-    for (const double value : constants()) needed.push_back(value);
+  std::vector<CellValue> given = options_.initial_values;
+  if (options_.output.nodata) given.push_back(*options_.output.nodata);
+  const bool burns_constants = is_constant() && mode_ != MergeMode::count;
+  if (burns_constants) std::ranges::copy(constants(), std::back_inserter(given));
+  std::vector<double> needed(given.size());
+  std::ranges::transform(given, needed.begin(), &CellValue::real);
+  if (burns_constants) {
+    for (const GDALDataType type : {GDT_Int64, GDT_UInt64}) {
+      const auto fits = [&](const CellValue& value) {
+        return value.integer && !is_changed(value, cell_type(type));
+      };
+      if (std::ranges::any_of(given, is_beyond_double) && std::ranges::all_of(given, fits))
+        return type;
+    }
     return smallest_type_for(needed);
   }
   GDALDataType type = mode_ == MergeMode::count ? GDT_UInt32 : type_of(value_fields_.front());
@@ -95,11 +125,20 @@ GDALDataType ValuePlan::own_type() const {
 void ValuePlan::describe_new_raster(RasterSpec& spec) const {
   const bool is_png = EQUAL(spec.driver->GetDescription(), "PNG");
   const bool is_picture = is_png || EQUAL(spec.driver->GetDescription(), "JPEG");
-  spec.type = options_.output.type.value_or(compatible_ && !is_picture ? GDT_Float64 : own_type());
+  // This is what GDAL 3.13 chooses.
+  const bool keeps_int64 =
+      !value_fields_.empty() && value_fields_.front().type == format::FieldType::integer64 &&
+      !EQUAL(spec.driver->GetDescription(), "GTiff") && can_hold(*spec.driver, GDT_Int64);
+  const GDALDataType compatible_type = keeps_int64 ? GDT_Int64 : GDT_Float64;
+  spec.type =
+      options_.output.type.value_or(compatible_ && !is_picture ? compatible_type : own_type());
+  // A mean of sums is never negative where they are not, and no mean of classes is a class.
+  spec.overview_resampling = is_sum() ? "AVERAGE" : "NEAREST";
   spec.stretch = is_picture && spec.type != GDT_Byte && !(is_png && spec.type == GDT_UInt16);
-  spec.band_names =
-      classes_ ? classes_->names()
-               : std::vector<std::string>(std::max<std::size_t>(options_.burn_values.size(), 1));
+  spec.band_names = classes_
+                        ? classes_->names()
+                        : std::vector<std::string>(std::max<std::size_t>(
+                              {options_.burn_values.size(), options_.initial_values.size(), 1}));
   if (is_png && spec.band_names.size() > 4)
     throw UsageError(spec.path, ": a PNG has at most 4 bands. Write a GeoTIFF, or choose fewer");
   if (is_png && classes_ && spec.band_names.size() % 2 == 0) {
@@ -108,15 +147,16 @@ void ValuePlan::describe_new_raster(RasterSpec& spec) const {
         " bands for transparency. List one or three values with -by, or write a GeoTIFF");
   }
   spec.nodata = options_.output.nodata;
-  const bool hides_default = (spec.nodata && spec.nodata->real == constants().front()) ||
-                             std::ranges::count(options_.initial_values, constants().front()) > 0;
+  const bool hides_default =
+      (spec.nodata && spec.nodata->real == constants().front().real) ||
+      std::ranges::count(options_.initial_values, constants().front().real, &CellValue::real) > 0;
   if (!options_.has_value() && !is_sum() && hides_default)
     warn("The default value, 255, is also the background. Choose another with -burn");
   const bool has_gaps =
       mode_ == MergeMode::min || mode_ == MergeMode::max || mode_ == MergeMode::mean;
   if (has_gaps && !spec.nodata && options_.initial_values.empty()) {
-    const bool zero_is_free =
-        is_constant() && mode_ != MergeMode::mean && std::ranges::count(constants(), 0) == 0;
+    const bool zero_is_free = is_constant() && mode_ != MergeMode::mean &&
+                              std::ranges::count(constants(), 0, &CellValue::real) == 0;
     spec.nodata = zero_is_free ? CellValue() : spare_value(spec.type);
   }
 }
@@ -148,10 +188,27 @@ std::vector<int> ValuePlan::band_numbers(const SinkLayout& sink) const {
   return numbers;
 }
 
+// The values of -a are checked as they are read, and sums as they are made.
+void ValuePlan::warn_of_changed_values(const OutputBand& band,
+                                       const std::optional<CellValue>& background) const {
+  const CellType cell = band.recipe.cell;
+  const auto check = [&](const std::optional<CellValue>& value, std::string_view what) {
+    if (!value || !is_changed(*value, cell)) return;
+    warn("Band ", band.number, " is of type ", GDALGetDataTypeName(band.type), ", so ", what, ' ',
+         text_of(*value), " becomes ", cell_to_double(value->as(cell), cell),
+         ". Choose a wider type with -ot");
+  };
+  check(background, "the background");
+  if (is_sum()) return;
+  check(band.recipe.constant, "the value");
+  if (!heights_.empty())
+    check(CellValue{is_clamped(heights_.max, cell) ? heights_.max : heights_.min}, "a Z of");
+}
+
 std::vector<OutputBand> ValuePlan::plan_bands(const SinkLayout& sink,
                                               const std::optional<CellValue>& nodata) const {
-  const std::vector<double> values = constants();
-  const std::vector<double>& initial = options_.initial_values;
+  const std::vector<CellValue> values = constants();
+  const std::vector<CellValue>& initial = options_.initial_values;
   std::vector<OutputBand> bands;
   for (const int number : band_numbers(sink)) {
     const std::size_t i = bands.size();
@@ -168,13 +225,13 @@ std::vector<OutputBand> ValuePlan::plan_bands(const SinkLayout& sink,
     // gdal_rasterize adds onto nodata as onto any value.
     if (options_.merge) recipe.vacant = stored.nodata;
     if (mode_ == MergeMode::first && !recipe.vacant) recipe.vacant = 0;
-    band.may_overflow = options_.merge && is_sum() && !recipe.mean &&
-                        recipe.cell.kind != CellKind::real && (updating_ || options_.output.type);
+    const bool has_initial = i < initial.size() || initial.size() == 1;
+    warn_of_changed_values(band, has_initial ? initial[std::min(i, initial.size() - 1)] : nodata);
     if (updating_) continue;
 
     const std::uint64_t blank = nodata ? nodata->as(recipe.cell) : 0;
-    if (i < initial.size() || initial.size() == 1) {
-      band.background = to_cell(initial[std::min(i, initial.size() - 1)], recipe.cell);
+    if (has_initial) {
+      band.background = initial[std::min(i, initial.size() - 1)].as(recipe.cell);
     } else if (sink.blank != SinkLayout::Blank::unknown || !compatible_) {
       band.background = blank;
     }

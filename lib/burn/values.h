@@ -18,7 +18,6 @@ struct OutputBand {
   std::optional<std::uint64_t> background;
   /// Whether cells that nothing reaches must be written too.
   bool writes_background = false;
-  bool may_overflow = false;  ///< It holds sums, in an integer type that we did not choose.
 };
 
 class ValuePlan {
@@ -46,7 +45,9 @@ class ValuePlan {
  private:
   bool is_constant() const;
   bool is_sum() const;
-  std::vector<double> constants() const;
+  std::vector<CellValue> constants() const;
+  void warn_of_changed_values(const OutputBand& band,
+                              const std::optional<CellValue>& background) const;
   GDALDataType own_type() const;
   std::vector<int> band_numbers(const SinkLayout& sink) const;
 
@@ -55,6 +56,7 @@ class ValuePlan {
   bool updating_;
   MergeMode mode_;
   std::vector<format::Field> value_fields_;  ///< One for each layer, with -a.
+  Range heights_;                            ///< Of all layers, with -3d.
   std::optional<BandClasses> classes_;
 };
 

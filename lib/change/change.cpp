@@ -54,6 +54,7 @@ RasterSpec plan_raster(const std::string& path, const ChangeOptions& options,
   spec.place = images.place();
   spec.type = GDT_Float32;
   spec.nodata = {kNaN};
+  spec.overview_resampling = "NEAREST";  // The first band is a class.
   spec.threads = options.resources.thread_count();
   spec.most_block_pixels = static_cast<std::size_t>(grid.tile_side()) * grid.tile_side();
   if (path.empty()) return spec;

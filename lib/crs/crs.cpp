@@ -21,6 +21,23 @@ std::shared_ptr<OGRSpatialReference> blank_crs() {
   return crs;
 }
 
+// A number in the CRS's PROJ string, which shows some parameters that WKT 1 has no name for.
+std::optional<double> proj_parameter(const OGRSpatialReference& crs, std::string_view name) {
+  const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
+  char* text = nullptr;
+  crs.exportToProj4(&text);
+  const std::unique_ptr<char, decltype(&VSIFree)> owner(text, VSIFree);
+  const CPLStringList words(CSLTokenizeString(text));
+  const char* value = words.FetchNameValue(cat('+', name).c_str());
+  return value != nullptr ? parse_number(value) : std::nullopt;
+}
+
+// The middle of the range into which PROJ takes a CRS's longitudes, if the CRS says.
+std::optional<double> longitude_wrap(const OGRSpatialReference& crs) {
+  if (crs.IsGeographic() == 0 || crs.GetAuthorityCode(nullptr) != nullptr) return std::nullopt;
+  return proj_parameter(crs, "lon_wrap");
+}
+
 int epsg_code_named(const std::string& name) {
   const auto context = make_proj_context();
   const PJ_TYPE type = PJ_TYPE_PROJECTED_CRS;
@@ -46,11 +63,18 @@ ProjPtr<PJ_CONTEXT> make_proj_context() {
 Crs parse_crs(const std::string& text, std::string_view flag) {
   const ErrorTrap trap;
   auto crs = blank_crs();
-  if (crs->SetFromUserInput(text.c_str()) != OGRERR_NONE || crs->IsEmpty()) {
+  // GDAL reads an epoch only after a code, and only from 3.8 on.
+  const std::size_t at = text.rfind('@');
+  const bool may_have_epoch = at != std::string::npos && at > 0 && text[at - 1] != '=';
+  const std::optional<double> epoch =
+      may_have_epoch ? parse_number(text.substr(at + 1)) : std::nullopt;
+  if (crs->SetFromUserInput(text.substr(0, epoch ? at : text.size()).c_str()) != OGRERR_NONE ||
+      crs->IsEmpty()) {
     throw UsageError(flag, " ", text,
                      ": this is not a CRS that PROJ knows. Give a code such as EPSG:26917, WKT or "
                      "a PROJ string");
   }
+  if (epoch) crs->SetCoordinateEpoch(*epoch);
   return crs;
 }
 
@@ -59,12 +83,28 @@ Crs copy_crs(const OGRSpatialReference* crs) {
 }
 
 bool same_crs(const OGRSpatialReference& a, const OGRSpatialReference& b) {
-  if (&a == &b || a.IsSame(&b) != 0) return true;
+  if (&a == &b) return true;
+  if (a.IsGeographic() != 0 && b.IsGeographic() != 0 && longitude_wrap(a) != longitude_wrap(b))
+    return false;
+  if (a.IsSame(&b) != 0) return true;
   // EPSG:4326 and OGC:CRS84, say: the axes are declared in opposite orders, but the data's are
   // alike.
   const char* const options[] = {"IGNORE_DATA_AXIS_TO_SRS_AXIS_MAPPING=YES",
                                  "CRITERION=EQUIVALENT_EXCEPT_AXIS_ORDER_GEOGCRS", nullptr};
   return x_is_longitude(a) && x_is_longitude(b) && a.IsSame(&b, options) != 0;
+}
+
+bool differ_only_in_heights(const OGRSpatialReference& a, const OGRSpatialReference& b) {
+  if (a.GetAxesCount() + b.GetAxesCount() != 2 + 3) return false;
+  const auto flat = own((a.GetAxesCount() == 3 ? a : b).Clone());
+  const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
+  return flat->DemoteTo2D(nullptr) == OGRERR_NONE && same_crs(*flat, a.GetAxesCount() == 3 ? b : a);
+}
+
+std::string identity_of(const OGRSpatialReference* crs) {
+  const format::Crs stored = driver::to_crs(crs);
+  return stored.wkt.empty() ? ""
+                            : cat(stored.wkt, join(stored.axis_mapping, ","), '@', stored.epoch);
 }
 
 std::string describe(const OGRSpatialReference* crs) {
@@ -89,6 +129,12 @@ double full_turn(const OGRSpatialReference& crs) {
   return std::abs(turn - std::round(turn)) < 1e-9 ? std::round(turn) : turn;
 }
 
+double central_meridian(const OGRSpatialReference& crs) {
+  return proj_parameter(crs, "lon_0")
+      .value_or(crs.GetNormProjParm(SRS_PP_CENTRAL_MERIDIAN,
+                                    crs.GetNormProjParm(SRS_PP_LONGITUDE_OF_CENTER, 0)));
+}
+
 double metres_per_unit(const OGRSpatialReference& crs) {
   return crs.IsGeographic() != 0 ? crs.GetAngularUnits() * crs.GetSemiMajor()
                                  : crs.GetLinearUnits();
@@ -110,6 +156,12 @@ Crs utm_zone_at(const OGRSpatialReference& geographic, Point degrees) {
   const std::string name = cat(geographic.GetName(), " / UTM zone ", zone, north ? 'N' : 'S');
   auto built = blank_crs();
   built->CopyGeogCSFrom(&geographic);
+  if (geographic.GetInvFlattening() == 0) {
+    const int meridian = 6 * zone - 183;
+    built->SetTM(0, meridian, 1, 0, 0);
+    built->SetProjCS(cat("Transverse Mercator on longitude ", meridian).c_str());
+    return built;
+  }
   built->SetUTM(zone, static_cast<int>(north));
   built->SetProjCS(name.c_str());
 

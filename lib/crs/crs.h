@@ -14,7 +14,8 @@ namespace spt {
 
 using Crs = std::shared_ptr<const OGRSpatialReference>;
 
-/// Reads a user's CRS, with longitude or easting first. `flag` is named in the error.
+/// Reads a user's CRS, with longitude or easting first, and any epoch after an "@". `flag` is named
+/// in the error.
 Crs parse_crs(const std::string& text, std::string_view flag);
 
 /// Returns null for null or an empty CRS.
@@ -22,6 +23,12 @@ Crs copy_crs(const OGRSpatialReference* crs);
 
 /// Whether coordinates need no change between the two.
 bool same_crs(const OGRSpatialReference& a, const OGRSpatialReference& b);
+
+/// Whether one is the other with a third axis, for heights.
+bool differ_only_in_heights(const OGRSpatialReference& a, const OGRSpatialReference& b);
+
+/// Text that is equal for two CRSs if they are given in just the same way. Empty for null.
+std::string identity_of(const OGRSpatialReference* crs);
 
 /// "EPSG:26917 (NAD83 / UTM zone 17N)", or as much of that as is known.
 std::string describe(const OGRSpatialReference* crs);
@@ -32,6 +39,9 @@ bool x_is_longitude(const OGRSpatialReference& crs);
 /// A whole turn in a geographic CRS's units: 360 for degrees.
 double full_turn(const OGRSpatialReference& crs);
 
+/// The longitude at the middle of a projected map, in degrees.
+double central_meridian(const OGRSpatialReference& crs);
+
 /// Metres in one unit; for an angle, along the equator.
 double metres_per_unit(const OGRSpatialReference& crs);
 
@@ -39,7 +49,7 @@ double metres_per_unit(const OGRSpatialReference& crs);
 Crs geographic_base(const OGRSpatialReference& crs);
 
 /// The UTM zone of a point in degrees, on the datum of `geographic`, with an EPSG code if there is
-/// one.
+/// one. UTM is not defined on a sphere, which gets a transverse Mercator on the zone's meridian.
 Crs utm_zone_at(const OGRSpatialReference& geographic, Point degrees);
 
 /// The bounds of a box in another CRS. West is above east if they cross the antimeridian.

@@ -156,18 +156,35 @@ std::optional<Pipeline> native_pipeline(const std::vector<Candidate>& candidates
 
 using Proj = std::shared_ptr<OGRCoordinateTransformation>;
 
-project::Transformer as_transformer(Proj made) {
-  return [proj = std::move(made)](double* x, double* y, std::size_t count) {
+project::HeightTransformer as_transformer(Proj made) {
+  return [proj = std::move(made)](double* x, double* y, double* z, std::size_t count) {
     const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
     std::vector<int> succeeded(count);
     // PROJ 9.1 turns NaN into the origin in some projections.
     std::vector<bool> was_finite(count);
     for (std::size_t i = 0; i < count; ++i) was_finite[i] = is_finite({x[i], y[i]});
-    proj->Transform(static_cast<int>(count), x, y, nullptr, nullptr, succeeded.data());
+    // A height that is not finite stays as it is, and does not spoil x and y.
+    std::vector<double> heights(z != nullptr ? count : 0);
+    for (std::size_t i = 0; i < heights.size(); ++i) heights[i] = std::isfinite(z[i]) ? z[i] : 0;
+    proj->Transform(static_cast<int>(count), x, y, z != nullptr ? heights.data() : nullptr, nullptr,
+                    succeeded.data());
     for (std::size_t i = 0; i < count; ++i) {
-      if (!was_finite[i] || succeeded[i] == 0 || !is_finite({x[i], y[i]})) x[i] = y[i] = kNaN;
+      if (!was_finite[i] || succeeded[i] == 0 || !is_finite({x[i], y[i]})) {
+        x[i] = y[i] = kNaN;
+      } else if (z != nullptr && std::isfinite(z[i])) {
+        z[i] = heights[i];
+      }
     }
   };
+}
+
+bool changes_heights(const project::HeightTransformer& proj, const Box& extent) {
+  constexpr double kHeight = 1000;
+  std::array x = {extent.x.min, extent.x.centre(), extent.x.max};
+  std::array y = {extent.y.min, extent.y.centre(), extent.y.max};
+  std::array z = {kHeight, kHeight, kHeight};
+  proj(x.data(), y.data(), z.data(), z.size());
+  return std::ranges::count(z, kHeight) < std::ssize(z);
 }
 
 // The result may be called from any thread, so it has copies of the CRSs, and a lock on them.
@@ -213,24 +230,26 @@ bool CrsPair::varies_with_place() const {
   return offer_ && distinct_steps(offer_->candidates).size() > 1;
 }
 
-Transformation CrsPair::choose(const Box& extent) const {
+Transformation CrsPair::choose(const Box& extent, bool needs_heights) const {
   if (!offer_) return {};
   const std::optional<Pipeline> pipeline =
       native_pipeline(offer_->candidates, *from_, *to_, extent);
   // Some pairs take PROJ a second to set up, so one that it has to run is made for the pool.
-  const project::Transformer proj = as_transformer(
+  const project::HeightTransformer proj = as_transformer(
       pipeline && offer_->threads == Threads::only_this ? offer_->make() : offer_->pool.borrow());
-  if (pipeline && agrees_with_proj(*pipeline, proj, extent, metres_per_unit(*to_)))
+  if (pipeline && !(needs_heights && changes_heights(proj, extent)) &&
+      agrees_with_proj(*pipeline, project::without_heights(proj), extent, metres_per_unit(*to_)))
     return {Transformation::Kind::native, *pipeline};
   return {Transformation::Kind::proj, {}, [pool = offer_->pool] {
             return as_transformer(pool.borrow());
           }};
 }
 
-Transformation resolve_transformation(const Crs& from, const Crs& to, const Box& extent) {
+Transformation resolve_transformation(const Crs& from, const Crs& to, const Box& extent,
+                                      bool needs_heights) {
   return !from || !to || extent.empty()
              ? Transformation()
-             : CrsPair(from, to, CrsPair::Threads::only_this).choose(extent);
+             : CrsPair(from, to, CrsPair::Threads::only_this).choose(extent, needs_heights);
 }
 
 }  // namespace spt

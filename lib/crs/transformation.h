@@ -25,8 +25,9 @@ class CrsPair {
   /// Whether PROJ does different things in different places. If not, any box around some of the
   /// points is as good an extent as the box around all.
   bool varies_with_place() const;
-  /// `extent` holds the points that will be transformed, and is not empty.
-  Transformation choose(const Box& extent) const;
+  /// `extent` holds the points that will be transformed, and is not empty. With
+  /// `needs_heights`, PROJ runs any transformation that changes them.
+  Transformation choose(const Box& extent, bool needs_heights = false) const;
 
  private:
   struct Offer;
@@ -37,6 +38,7 @@ class CrsPair {
 
 /// `extent` holds the points that will be transformed. With either CRS null, nothing changes.
 /// Throws UsageError if PROJ knows no way between the two.
-Transformation resolve_transformation(const Crs& from, const Crs& to, const Box& extent);
+Transformation resolve_transformation(const Crs& from, const Crs& to, const Box& extent,
+                                      bool needs_heights = false);
 
 }  // namespace spt

@@ -54,13 +54,15 @@ FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const
                             .unfiltered = options.grid.follows_data(),
                             .resources = options.resources,
                             .output = options.output.name};
-  std::vector<SourceLayer> layers = source.read_layers(needs, part_of(progress, 0, kSpooled));
+  std::vector<SourceLayer> layers =
+      source.read_layers(needs, part_of(progress, 0, kSpooled), notify);
   // The same flags give the same grid as in a burn, which for these is gdal_rasterize's.
   const bool compatible = options.grid.is_compatible() && options.source.crs.empty() &&
                           (options.grid.resolution || options.grid.size);
   GridRequest request = {options.grid, options.source.name, options.output.name, compatible,
                          solvers.threads()};
   request.uses_far_edges = true;
+  request.needs_heights = options.use_z;
   const Placement placement = place(request, layers, nullptr, notify);
   const Georeference& grid = placement.raster;
   solvers.require_room_for(grid.width, grid.height);

@@ -22,23 +22,25 @@ struct Tally {
 // For one thread.
 class BlockSampler {
  public:
-  BlockSampler(const source::PlacedLayer& layer, const Affine& to_pixel,
+  BlockSampler(const source::PlacedLayer& layer, const source::View& view,
                fill::SampleCollector& collector, Tally& tally)
       : layer_(layer),
-        to_pixel_(to_pixel),
+        to_pixel_(view.to_pixel),
         select_(layer.make_selector ? layer.make_selector() : nullptr),
-        placer_(layer),
+        placer_(layer, view),
         collector_(collector),
         tally_(tally) {}
 
-  void add_block(const format::BlockEntry& block) {
+  void add_block(const source::IndexedBlock& indexed) {
+    const format::BlockEntry& block = *indexed.entry;
     const std::size_t before = collector_.size();
     if (select_) select_(block, selection_);
     layer_.blocks.chunks().read_geometries(block, geometries_);
-    // Rings become lines, or cutting them at the antimeridian would close them along it.
+    // Rings become lines, or cutting them at a tear would close them along it.
     for (format::PartKind& kind : geometries_.part_kinds)
       kind = kind == format::PartKind::point ? kind : format::PartKind::line;
-    tally_.jumps += placer_.place(geometries_).jumps;
+    const source::Placer::Outcome outcome = placer_.place(geometries_, indexed.near_tear);
+    tally_.jumps += outcome.jumps + outcome.torn_parts;
     for (std::size_t feature = 0; feature < geometries_.size(); ++feature) {
       if (!selection_.skips(feature)) add_feature(feature);
     }
@@ -93,9 +95,8 @@ void sample_layer(const source::PlacedLayer& layer, const Grid& grid,
   parallel_for(index.blocks().size(), solvers.threads(), [&](std::size_t i, unsigned thread) {
     const ThreadRelay::Scope relayed(relay);
     if (thread == 0) progress(fraction(i, index.blocks().size()));
-    if (!samplers[thread])
-      samplers[thread].emplace(layer, grid.to_pixel, collectors[thread], tally);
-    samplers[thread]->add_block(*index.blocks()[i].entry);
+    if (!samplers[thread]) samplers[thread].emplace(layer, index.view(), collectors[thread], tally);
+    samplers[thread]->add_block(index.blocks()[i]);
     if (const std::uint64_t samples = tally.samples; i % kBlocksBetweenChecks == 0)
       solvers.require_memory(samples * kBytesPerSample,
                              cat("just the first ", samples, " samples of its lines"));

@@ -7,6 +7,10 @@
 
 namespace spt {
 
+bool is_of_driver(GDALDataset& dataset, std::initializer_list<std::string_view> names) {
+  return dataset.GetDriver() != nullptr && std::ranges::count(names, dataset.GetDriverName()) > 0;
+}
+
 bool exists(const std::string& path) {
   VSIStatBufL status;
   return VSIStatExL(path.c_str(), &status, VSI_STAT_EXISTS_FLAG) == 0;

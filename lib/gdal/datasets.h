@@ -19,6 +19,8 @@ struct DatasetRef {
   }
 };
 
+bool is_of_driver(GDALDataset& dataset, std::initializer_list<std::string_view> names);
+
 bool exists(const std::string& path);
 
 /// Whether two paths lead to the same existing file.

@@ -30,6 +30,12 @@ class ErrorTrap {
     if (!succeeded) throw Kind(subject);
   }
 
+  /// For a call that went on after all: passes GDAL's first failure on as a warning.
+  void forgive(const std::string& subject) {
+    if (failed()) warnings_.push_back(cat(subject, ": ", first_failure_));
+    failures_ = 0;
+  }
+
  private:
   static void CPL_STDCALL record(CPLErr level, CPLErrorNum number, const char* message);
 

@@ -1,8 +1,8 @@
 #include "lib/grid/grid.h"
 
 #include <climits>
+#include <numbers>
 
-#include "core/source/placed_layer.h"
 #include "lib/gdal/guard.h"
 
 namespace spt {
@@ -84,20 +84,37 @@ Box projected_vertices(const source::PlacedLayer& layer, unsigned threads) {
   return all;
 }
 
-Box projected_extent(const SourceLayer& layer, const Transformation& transformation,
-                     unsigned threads) {
+Box projected_extent(const SourceLayer& layer, source::PlacedLayer placed, unsigned threads) {
   const Box& stored = layer.box();
-  if (stored.empty() || transformation.kind == Transformation::Kind::none) return stored;
+  if (stored.empty() || placed.to_map.kind == Transformation::Kind::none) return stored;
   const std::optional<Box> box = project::transformed_box(
-      compact_extent(layer), transformation.make_transformer(), kExtentSamples);
-  return box ? *box : projected_vertices({layer.unfiltered, transformation}, threads);
+      compact_extent(layer), placed.to_map.make_transformer(), kExtentSamples);
+  placed.blocks = layer.unfiltered;
+  return box ? *box : projected_vertices(placed, threads);
+}
+
+// Some projections have no end. They stop at half the Earth's circumference from their origin, as
+// Web Mercator's square does at 85.05 degrees. Those that have an end fit within that.
+Box within_projection(const Box& box, const OGRSpatialReference& crs, const Notify& notify) {
+  const double unit = crs.GetLinearUnits();
+  const double half = std::numbers::pi * crs.GetSemiMajor() / unit;
+  const double nearly = half * (1 + 1e-6);
+  if (Box{{-nearly, nearly}, {-nearly, nearly}}.holds(box)) return box;
+  const Point origin = {crs.GetNormProjParm(SRS_PP_FALSE_EASTING) / unit,
+                        crs.GetNormProjParm(SRS_PP_FALSE_NORTHING) / unit};
+  const Box limit = Box{{origin.x, origin.x}, {origin.y, origin.y}}.padded(half);
+  if (limit.padded(nearly - half).holds(box) || !limit.meets(box)) return box;
+  notify(cat("The data reaches where ", describe(&crs),
+             " grows without end, and the map stops short of that. -te sets another extent."));
+  return {{std::max(box.x.min, limit.x.min), std::min(box.x.max, limit.x.max)},
+          {std::max(box.y.min, limit.y.min), std::min(box.y.max, limit.y.max)}};
 }
 
 Box data_extent(const GridRequest& options, const std::vector<SourceLayer>& layers,
-                const std::vector<Transformation>& transformations, const Crs& crs) {
+                std::span<const source::PlacedLayer> placed, const Crs& crs, const Notify& notify) {
   Box box;
   for (std::size_t i = 0; i < layers.size(); ++i)
-    box.add(projected_extent(layers[i], transformations[i], options.threads));
+    box.add(projected_extent(layers[i], placed[i], options.threads));
   if (box.empty()) {
     const auto layer =
         std::ranges::find_if(layers, [](const SourceLayer& l) { return !l.box().empty(); });
@@ -110,7 +127,10 @@ Box data_extent(const GridRequest& options, const std::vector<SourceLayer>& laye
     const Range world = {-full_turn(*crs) / 2, full_turn(*crs) / 2};
     if (box.x.size() > world.max || !world.holds(box.x)) box.x = world;
   }
-  return box;
+  const bool projects = std::ranges::any_of(placed, [](const source::PlacedLayer& layer) {
+    return layer.to_map.kind != Transformation::Kind::none;
+  });
+  return projects && crs->IsProjected() != 0 ? within_projection(box, *crs, notify) : box;
 }
 
 Box given_extent(const GridRequest& options, const Crs& crs) {
@@ -210,9 +230,9 @@ Georeference compatible_grid(const GridRequest& options, const std::vector<Sourc
 }
 
 Georeference own_grid(const GridRequest& options, const std::vector<SourceLayer>& layers,
-                      const std::vector<Transformation>& transformations, Crs crs) {
+                      std::span<const source::PlacedLayer> placed, Crs crs, const Notify& notify) {
   const Box box = options.extent ? given_extent(options, crs)
-                                 : data_extent(options, layers, transformations, crs);
+                                 : data_extent(options, layers, placed, crs, notify);
   warn_of_degrees(options, crs, box);
   if (!options.extent) {
     return options.resolution ? covering_data(box, *options.resolution, options.align_pixels, crs)

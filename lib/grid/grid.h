@@ -1,6 +1,7 @@
 // Derives a new raster's grid from the options and the data's extent.
 #pragma once
 
+#include "core/source/placed_layer.h"
 #include "lib/crs/transformation.h"
 #include "lib/grid/target_crs.h"
 #include "lib/raster/georeference.h"
@@ -14,6 +15,6 @@ Georeference compatible_grid(const GridRequest& options, const std::vector<Sourc
 /// Our own grid, which loses no vertex at an edge unless -te says where the edges are. There is one
 /// transformation for each layer.
 Georeference own_grid(const GridRequest& options, const std::vector<SourceLayer>& layers,
-                      const std::vector<Transformation>& transformations, Crs crs);
+                      std::span<const source::PlacedLayer> placed, Crs crs, const Notify& notify);
 
 }  // namespace spt

@@ -55,12 +55,12 @@ Transformation then_to_pixels(const Transformation& first, const Georeference& r
     raster.apply_to(*stand_in->dataset);
   }
   stand_in->make_transformer();  // Reports bad options now.
-  const auto make = [first, stand_in]() -> project::Transformer {
-    return [before = first.make_transformer(), general = make_on_own_thread([&] {
-                                                 return stand_in->make_transformer();
-                                               })](double* x, double* y, std::size_t count) {
+  const auto make = [first, stand_in]() -> project::HeightTransformer {
+    return [before = first.make_height_transformer(),
+            general = make_on_own_thread([&] { return stand_in->make_transformer(); })](
+               double* x, double* y, double* heights, std::size_t count) {
       const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
-      before(x, y, count);
+      before(x, y, heights, count);
       std::vector<double> z(count);
       std::vector<int> succeeded(count);
       GDALGenImgProjTransform(general.get(), FALSE, static_cast<int>(count), x, y, z.data(),

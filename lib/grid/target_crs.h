@@ -14,6 +14,7 @@ struct GridRequest : GridOptions {
   bool uses_far_edges =
       false;  ///< The job loses no vertex on the right or bottom edge of the grid.
   bool needs_plain_grid = false;  ///< The job measures, and so needs a geotransform.
+  bool needs_heights = false;     ///< The job uses Z.
   std::vector<std::string> transformer_options{};  ///< From -to.
 };
 

@@ -1,8 +1,11 @@
 #include "lib/merge/input_reader.h"
 
+#include <deque>
 #include <filesystem>
+#include <map>
 #include <numeric>
 
+#include "driver/registration.h"
 #include "driver/schema_conversion.h"
 #include "lib/crs/crs.h"
 #include "lib/gdal/error_trap.h"
@@ -10,39 +13,103 @@
 #include "lib/vector/ingest.h"
 #include "lib/vector/input.h"
 #include "lib/vector/layer_loan.h"
+#include "lib/vector/shared_stream.h"
 
 namespace spt {
 namespace {
 
+// Resolves each CRS of one input once, however many layers have it.
+class CrsChoices {
+ public:
+  struct Choice {
+    format::Crs stored;
+    std::unique_ptr<OGRCoordinateTransformation> transformation{};
+  };
+
+  explicit CrsChoices(const MergeOptions& options) : options_(options) {}
+
+  const Choice& of(const Crs& own, const std::string& origin) {
+    const std::string identity = identity_of(own.get());
+    const auto known = choices_.find(identity);
+    return known != choices_.end() ? known->second : choices_[identity] = choose(own, origin);
+  }
+
+ private:
+  Choice choose(Crs from, const std::string& origin) const {
+    if (!options_.source.crs.empty()) from = parse_crs(options_.source.crs, "-s_srs");
+    if (!from && !options_.default_crs.empty())
+      from = parse_crs(options_.default_crs, "-default_srs");
+    const Crs to = options_.target_crs.empty() ? from : parse_crs(options_.target_crs, "-t_srs");
+    if (to && !from)
+      throw UsageError(origin,
+                       " has no CRS, so it cannot be reprojected. Give one to the inputs without "
+                       "with -default_srs, or to all with -s_srs");
+    Choice choice = {driver::to_crs(to.get())};
+    if (!to || same_crs(*from, *to)) return choice;
+    const ErrorTrap trap;
+    choice.transformation.reset(OGRCreateCoordinateTransformation(from.get(), to.get()));
+    trap.check(cat(origin, ": cannot reproject from ", describe(from.get())),
+               choice.transformation != nullptr);
+    return choice;
+  }
+
+  const MergeOptions& options_;
+  std::map<std::string, Choice> choices_;
+};
+
+// How one layer of an input is read, and what it becomes.
 class LayerReader {
  public:
-  LayerReader(const std::string& input, GDALDataset& dataset, OGRLayer& layer,
-              const MergeOptions& options)
+  LayerReader(const std::string& input, GDALDataset& dataset, OGRLayer& layer, bool may_be_points,
+              const MergeOptions& options, CrsChoices& choices)
       : dataset_(dataset),
         layer_(layer),
         options_(options),
-        origin_(dataset.GetLayerCount() > 1 ? cat(input, ", layer ", layer.GetName()) : input),
-        schema_(driver::to_schema(layer)) {
+        origin_(dataset.GetLayerCount() > 1 ? cat(input, ", layer ", layer.GetName()) : input) {
+    Crs crs = crs_of(layer, origin_);
+    schema_ = driver::to_schema(layer);
     check_definition();
     choose_fields();
-    choose_crs();
+    if (may_be_points) point_columns_ = PointColumns::of(layer, origin_);
+    if (point_columns_) {
+      point_columns_->in_degrees = options.source.crs.empty() && options.default_crs.empty();
+      if (point_columns_->in_degrees) crs = parse_crs("EPSG:4326", "");
+      schema_.geometry_type = format::geometry_type(format::Shape::point);
+    }
+    if (schema_.geometry_type != format::kNoGeometryColumn) {
+      const CrsChoices::Choice& choice = choices.of(crs, origin_);
+      schema_.crs = choice.stored;
+      transformation_ = choice.transformation.get();
+    }
     schema_.name =
         options.layer_name.empty() ? merged_layer_name(schema_.name) : options.layer_name;
     schema_.id_column = options.layer.id_column.value_or("");
     schema_.geometry_column = options.layer.geometry_column.value_or(schema_.geometry_column);
   }
 
-  void read(const std::string& where, const InOrder<InputEvent>::Emit& emit) {
-    prepare_layer(dataset_, layer_, where, kept_);
-    emit(LayerStart{schema_, origin_},
-         sizeof(LayerStart) + schema_.fields.size() * sizeof(format::Field));
-    IngestRequest request = {IngestRequest::Purpose::copying, origin_, kept_,
+  IngestRequest request(const std::string& where) const {
+    IngestRequest request = {IngestRequest::Purpose::copying,
+                             &layer_,
+                             origin_,
+                             where,
+                             kept_,
+                             point_columns_,
                              options_.layer.limits};
-    if (transformation_) request.prepare = [this](OGRFeature& feature) { reproject(feature); };
-    ingest(layer_, request, [&](format::Features block) {
-      add_source_column(block);
-      emit_encoded(block, options_.layer.encoding, emit);
-    });
+    if (transformation_ != nullptr)
+      request.prepare = std::bind_front(&LayerReader::reproject, this);
+    return request;
+  }
+
+  void emit_start(const InOrder<InputEvent>::Emit& emit, bool text_is_utf8 = true) const {
+    LayerStart start = {schema_, origin_, layer_.GetName(),
+                        point_columns_ ? point_columns_->notice(layer_, origin_) : ""};
+    start.schema.text_is_utf8 = text_is_utf8;
+    emit(std::move(start), sizeof(LayerStart) + schema_.fields.size() * sizeof(format::Field));
+  }
+
+  void emit_block(format::Features block, const InOrder<InputEvent>::Emit& emit) const {
+    add_source_column(block);
+    emit_encoded(block, options_.layer.encoding, emit);
   }
 
  private:
@@ -97,29 +164,9 @@ class LayerReader {
     schema_.fields = std::move(kept);
   }
 
-  void choose_crs() {
-    if (schema_.geometry_type == format::kNoGeometryColumn) return;
-    const Crs from = options_.source.crs.empty() ? copy_crs(layer_.GetSpatialRef())
-                                                 : parse_crs(options_.source.crs, "-s_srs");
-    const Crs to = options_.target_crs.empty() ? from : parse_crs(options_.target_crs, "-t_srs");
-    if (to && !from)
-      throw UsageError(origin_,
-                       " has no CRS, so it cannot be reprojected. If all inputs are in one CRS, "
-                       "name it with -s_srs. If not, give each its own with ogr2ogr -a_srs");
-    schema_.crs = driver::to_crs(to.get());
-    if (!to || same_crs(*from, *to)) return;
-    const ErrorTrap trap;
-    transformation_.reset(OGRCreateCoordinateTransformation(from.get(), to.get()));
-    trap.check(cat(origin_, ": cannot reproject from ", describe(from.get())),
-               transformation_ != nullptr);
-  }
-
-  void reproject(OGRFeature& feature) const {
-    OGRGeometry* geometry = feature.GetGeometryRef();
-    if (geometry == nullptr || geometry->IsEmpty() != 0 ||
-        geometry->transform(transformation_.get()) == OGRERR_NONE)
-      return;
-    throw IoError(origin_, ": feature ", feature.GetFID(),
+  void reproject(OGRGeometry& geometry, GIntBig id) const {
+    if (geometry.IsEmpty() != 0 || geometry.transform(transformation_) == OGRERR_NONE) return;
+    throw IoError(origin_, ": feature ", id,
                   " cannot be reprojected. Check the input's CRS, and -t_srs");
   }
 
@@ -139,8 +186,53 @@ class LayerReader {
   std::string origin_;
   format::Schema schema_;
   std::vector<int> kept_;
-  std::unique_ptr<OGRCoordinateTransformation> transformation_;
+  std::optional<PointColumns> point_columns_;
+  OGRCoordinateTransformation* transformation_ = nullptr;
 };
+
+// The readers are of one layer, or of any that share a stream.
+void read_together(GDALDataset& dataset, const std::deque<LayerReader>& readers,
+                   std::span<const IngestRequest> requests, const InOrder<InputEvent>::Emit& emit) {
+  for (const LayerReader& reader : readers) reader.emit_start(emit);
+  std::size_t current = readers.size() - 1;
+  const std::vector<IngestReport> reports =
+      ingest(dataset, requests, [&](std::size_t i, format::Features block) {
+        if (std::exchange(current, i) != i) readers[i].emit_start(emit);
+        readers[i].emit_block(std::move(block), emit);
+      });
+  for (std::size_t i = 0; i < reports.size(); ++i) {
+    reports[i].warn_of_losses(requests[i]);
+    if (!reports[i].text_is_utf8) readers[i].emit_start(emit, false);
+  }
+}
+
+void read_dataset(const std::string& name, GDALDataset& dataset, bool is_borrowed,
+                  const MergeOptions& options, CrsChoices& choices,
+                  const InOrder<InputEvent>::Emit& emit) {
+  const std::vector<std::string>& wanted = options.source.layers;
+  // A table beside layers of geometries is their attributes, and a triple is copied as it is.
+  const bool may_be_points =
+      !has_geometries(dataset) && !is_of_driver(dataset, {driver::kDriverName});
+  std::deque<LayerLoan> loans;
+  std::deque<LayerReader> readers;
+  std::vector<IngestRequest> requests;
+  for (OGRLayer* layer : dataset.GetLayers()) {
+    const auto names_it = [&](const std::string& given) {
+      return names_layer(given, layer->GetName());
+    };
+    if (!wanted.empty() && std::ranges::none_of(wanted, names_it)) continue;
+    const std::string& where = options.source.where;
+    const LayerReader& reader =
+        readers.emplace_back(name, dataset, *layer, may_be_points, options, choices);
+    requests.push_back(
+        reader.request(is_borrowed ? loans.emplace_back(*layer).narrowed(where) : where));
+    if (has_shared_stream(dataset)) continue;
+    read_together(dataset, readers, requests, emit);
+    readers.clear();
+    requests.clear();
+  }
+  read_together(dataset, readers, requests, emit);
+}
 
 }  // namespace
 
@@ -156,22 +248,21 @@ std::string merged_layer_name(const std::string& name) {
   return is_code ? lower.substr(theme) : name;
 }
 
+bool names_layer(const std::string& given, const std::string& name) {
+  return same_name(given, name) || same_name(given, merged_layer_name(name));
+}
+
 void read_input(const DatasetRef& input, const MergeOptions& options,
                 const InOrder<InputEvent>::Emit& emit) {
-  if (input.dataset != nullptr) {
-    for (OGRLayer* layer : input.dataset->GetLayers()) {
-      const LayerLoan loan(*layer);
-      LayerReader(input.name, *input.dataset, *layer, options)
-          .read(loan.narrowed(options.source.where), emit);
-    }
-    return;
-  }
+  CrsChoices choices(options);
+  if (input.dataset != nullptr)
+    return read_dataset(input.name, *input.dataset, true, options, choices, emit);
   const std::vector<std::string> members = expand_zip(input.name);
   for (const std::string& member : members) {
-    const GDALDatasetUniquePtr dataset = open_vector(member, options.source.open);
-    for (OGRLayer* layer : dataset->GetLayers())
-      LayerReader(members.size() == 1 ? input.name : member, *dataset, *layer, options)
-          .read(options.source.where, emit);
+    const GDALDatasetUniquePtr dataset =
+        open_vector(member, options.source.open, LayerOrder::together);
+    read_dataset(members.size() == 1 ? input.name : member, *dataset, false, options, choices,
+                 emit);
   }
 }
 

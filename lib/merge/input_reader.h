@@ -11,8 +11,10 @@ namespace spt {
 
 /// The blocks that follow belong to this layer, and their columns to its fields.
 struct LayerStart {
-  format::Schema schema;  ///< Under the name that it is merged into.
-  std::string origin;     ///< The input and its layer, for messages.
+  format::Schema schema;   ///< Under the name that it is merged into.
+  std::string origin;      ///< The input and its layer, for messages.
+  std::string own_name{};  ///< In the input.
+  std::string notice{};
 };
 
 /// Whatever came before this from the same input is void.
@@ -26,6 +28,9 @@ using InputEvent = std::variant<LayerStart, format::EncodedBlock, InputFailure>;
 /// Throws if the input cannot be read whole.
 void read_input(const DatasetRef& input, const MergeOptions& options,
                 const InOrder<InputEvent>::Emit& emit);
+
+/// Whether `-l given` means the layer that an input calls `name`.
+bool names_layer(const std::string& given, const std::string& name);
 
 /// "edges" for tl_2020_51063_edges. Any other name stays as it is.
 std::string merged_layer_name(const std::string& name);

@@ -8,21 +8,24 @@
 namespace spt {
 namespace {
 
-void refuse_other_crs(const format::Crs& ours, const std::string& our_origin,
-                      const LayerStart& start) {
+// The CRS in which the features of both are right. Throws UsageError if there is none.
+const format::Crs& common_crs(const format::Crs& ours, const std::string& our_origin,
+                              const LayerStart& start) {
   const format::Crs& theirs = start.schema.crs;
   if (ours.wkt == theirs.wkt && ours.axis_mapping == theirs.axis_mapping &&
       ours.epoch == theirs.epoch)
-    return;
+    return ours;
   const driver::CrsPtr first = driver::to_ogr_crs(ours);
   const driver::CrsPtr second = driver::to_ogr_crs(theirs);
-  if (first && second && same_crs(*first, *second)) return;
-  throw UsageError("Layer ", start.schema.name, " cannot hold both ", our_origin, ", which has ",
-                   describe(first.get()), ", and ", start.origin, ", which has ",
-                   describe(second.get()),
-                   first && second ? ". Reproject them with -t_srs"
-                                   : ". If all inputs are in one CRS, name it with -s_srs. If not, "
-                                     "give each its own with ogr2ogr -a_srs");
+  if (first && second && same_crs(*first, *second)) return ours;
+  if (first && second && differ_only_in_heights(*first, *second))
+    return first->GetAxesCount() == 3 ? ours : theirs;
+  throw UsageError(
+      "Layer ", start.schema.name, " cannot hold both ", our_origin, ", which has ",
+      describe(first.get()), ", and ", start.origin, ", which has ", describe(second.get()),
+      first && second
+          ? ". Reproject them with -t_srs"
+          : ". Give a CRS to the inputs without one with -default_srs, or to all with -s_srs");
 }
 
 }  // namespace
@@ -35,6 +38,7 @@ void LayerUnion::start_layer(const LayerStart& start) {
     layer_ = *known;
     unite_geometry(writer_.schema(layer_), start);
     unite_fields(writer_.schema(layer_), start.schema);
+    if (!start.schema.text_is_utf8) writer_.schema(layer_).text_is_utf8 = false;
     return;
   }
   layer_ = writer_.add_layer(start.schema);
@@ -47,11 +51,11 @@ void LayerUnion::unite_geometry(format::Schema& target, const LayerStart& start)
   const format::Schema& source = start.schema;
   const bool ours = target.geometry_type != format::kNoGeometryColumn;
   const bool theirs = source.geometry_type != format::kNoGeometryColumn;
-  if (ours && theirs) refuse_other_crs(target.crs, origins_[layer_], start);
+  if (ours && theirs) target.crs = format::Crs(common_crs(target.crs, origins_[layer_], start));
   if (!ours && theirs) {
     target.crs = source.crs;
     target.geometry_column = source.geometry_column;
-    origins_[layer_] = start.origin;
+    mark_.origins.try_emplace(layer_, std::exchange(origins_[layer_], start.origin));
   }
   target.geometry_nullable = target.geometry_nullable || source.geometry_nullable || ours != theirs;
   target.geometry_type = format::unite(target.geometry_type, source.geometry_type);
@@ -97,12 +101,14 @@ void LayerUnion::add_block(format::EncodedBlock block) {
 }
 
 void LayerUnion::mark() {
-  mark_ = {writer_.save(), origins_, features_added_};
+  writer_.mark();
+  mark_ = {{}, features_added_};
 }
 
 void LayerUnion::undo() {
-  writer_.restore(mark_.state);
-  origins_ = mark_.origins;
+  writer_.undo();
+  for (const auto& [layer, origin] : mark_.origins) origins_[layer] = origin;
+  origins_.resize(writer_.layer_count());
   features_added_ = mark_.features_added;
 }
 

@@ -28,8 +28,7 @@ class LayerUnion {
   void unite_fields(format::Schema& target, const format::Schema& source);
 
   struct Mark {
-    format::Writer::State state;
-    std::vector<std::string> origins;
+    std::map<std::size_t, std::string> origins;  ///< Those that have changed since, by layer.
     std::uint64_t features_added = 0;
   };
 

@@ -19,7 +19,8 @@ namespace {
 constexpr std::size_t kQueuedBytes = std::size_t{256} << 20;
 
 void read_inputs(const std::vector<DatasetRef>& inputs, const MergeOptions& options,
-                 LayerUnion& target, MergeResult& result, const Progress& progress) {
+                 LayerUnion& target, MergeResult& result, const Progress& progress,
+                 const Notify& notify) {
   ThreadRelay relay;
   const auto produce = [&](std::size_t input, const InOrder<InputEvent>::Emit& emit) {
     const ThreadRelay::Scope relayed(relay);
@@ -33,9 +34,16 @@ void read_inputs(const std::vector<DatasetRef>& inputs, const MergeOptions& opti
     }
   };
   std::size_t current = SIZE_MAX;
+  std::vector<std::string> unmet = options.source.layers;
+  bool has_given_notice = false;  // One stands for all the tables of points.
   const auto consume = [&](std::size_t input, InputEvent event) {
     if (std::exchange(current, input) != input && options.source.skip_failures) target.mark();
-    if (const auto* start = std::get_if<LayerStart>(&event)) return target.start_layer(*start);
+    if (const auto* start = std::get_if<LayerStart>(&event)) {
+      std::erase_if(unmet,
+                    [&](const std::string& given) { return names_layer(given, start->own_name); });
+      if (!start->notice.empty() && !std::exchange(has_given_notice, true)) notify(start->notice);
+      return target.start_layer(*start);
+    }
     if (auto* block = std::get_if<format::EncodedBlock>(&event))
       return target.add_block(std::move(*block));
     const InputFailure& failure = std::get<InputFailure>(event);
@@ -54,6 +62,9 @@ void read_inputs(const std::vector<DatasetRef>& inputs, const MergeOptions& opti
                              relay.deliver();
                              progress(fraction(input, inputs.size()));
                            });
+  if (!unmet.empty())
+    throw UsageError("-l names ", unmet.front(),
+                     ", but no input has that layer. ogrinfo lists an input's layers");
   result.inputs = inputs.size() - result.skipped.size();
   result.features = target.features_added();
 }
@@ -83,11 +94,12 @@ void sort_layer(const source::BlockSource& unsorted, const MergeOptions& options
 // Sorting comes after a plain merge into a temporary set, from which a failed input can still be
 // taken back.
 void read_and_sort(const std::vector<DatasetRef>& inputs, const MergeOptions& options,
-                   LayerUnion& target, MergeResult& result, const Progress& progress) {
+                   LayerUnion& target, MergeResult& result, const Progress& progress,
+                   const Notify& notify) {
   format::Writer scratch(driver::scratch_storage_near(options.output), "unsorted.spt",
                          format::WriteMode::replace);
   LayerUnion unsorted(scratch, options.output);
-  read_inputs(inputs, options, unsorted, result, part_of(progress, 0, 0.3));
+  read_inputs(inputs, options, unsorted, result, part_of(progress, 0, 0.3), notify);
   scratch.commit();
   const std::shared_ptr<format::Reader> reader = scratch.reader(format::Verify::blocks);
   for (std::size_t layer = 0; layer < scratch.layer_count(); ++layer) {
@@ -108,10 +120,12 @@ void check_selection(const MergeOptions& options, format::Writer& writer) {
 
 }  // namespace
 
-MergeResult merge_vectors(const MergeOptions& options, const Progress& progress) {
+MergeResult merge_vectors(const MergeOptions& options, const Progress& progress,
+                          const Notify& notify) {
   if (!format::has_spt_extension(options.output))
     throw UsageError(options.output, ": the output comes first, and its name must end in .spt");
   if (!options.source.crs.empty()) parse_crs(options.source.crs, "-s_srs");
+  if (!options.default_crs.empty()) parse_crs(options.default_crs, "-default_srs");
   if (!options.target_crs.empty()) parse_crs(options.target_crs, "-t_srs");
   const std::vector<DatasetRef> inputs = list_inputs(options);
   const bool output_exists = exists(options.output);
@@ -127,7 +141,7 @@ MergeResult merge_vectors(const MergeOptions& options, const Progress& progress)
   LayerUnion target(writer, options.output);
   MergeResult result;
   (options.layer.hilbert_sort ? read_and_sort : read_inputs)(inputs, options, target, result,
-                                                             part_of(progress, 0, 0.99));
+                                                             part_of(progress, 0, 0.99), notify);
   if (result.inputs == 0)
     throw IoError(options.output, ": no input could be read, so nothing was written");
   check_selection(options, writer);

@@ -14,6 +14,7 @@ struct MergeResult {
 };
 
 /// Needs register_drivers(). If it throws, the output is as it was.
-MergeResult merge_vectors(const MergeOptions& options, const Progress& progress);
+MergeResult merge_vectors(const MergeOptions& options, const Progress& progress,
+                          const Notify& notify);
 
 }  // namespace spt

@@ -9,6 +9,7 @@ Flags MergeOptions::flags() {
        [this](Values& v) { fields = split_list(v.text()); }},
       {"-src_layer_field_name", "NAME", "Add a field that names each feature's source",
        into(source_field)},
+      {"-default_srs", "SRS", "The CRS of the inputs that have none", into(default_crs)},
       {"-t_srs", "SRS", "Reproject every input", into(target_crs)},
       {"-lco", "NAME=VALUE", "A layer option, such as SORT=HILBERT or ENCODING=RAW",
        into_settings(layer_settings)},
@@ -17,7 +18,8 @@ Flags MergeOptions::flags() {
       {"-progress", "", "", [](Values&) {}},
   };
   const Flags reading = picked(
-      source.flags(), {{"-where", "Keep the features that meet an SQL condition"},
+      source.flags(), {{"-l", "Merge only this layer of the inputs; may be repeated"},
+                       {"-where", "Keep the features that meet an SQL condition"},
                        {"-s_srs", "Override the CRS of every input"},
                        {"-oo", "An open option for the inputs"},
                        {"-skipfailures", "Leave out, and list, inputs that cannot be read"}});

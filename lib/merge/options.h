@@ -15,6 +15,7 @@ struct MergeOptions {
   std::optional<std::vector<std::string>> fields;
   std::string source_field;
   std::string target_crs;
+  std::string default_crs;                  ///< For the inputs that have none.
   std::vector<std::string> layer_settings;  ///< From -lco. finish() makes `layer` of them.
   driver::LayerOptions layer;
   bool append = false;

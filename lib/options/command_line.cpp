@@ -6,12 +6,26 @@
 #include <cmath>
 #include <memory>
 
+#include "driver/gdal_versions.h"
+
 namespace spt {
 namespace {
 
 std::vector<std::string> tokens(const std::string& text, const char* separators, int flags) {
   const CPLStringList list(CSLTokenizeString2(text.c_str(), separators, flags));
   return {list.List(), list.List() + list.size()};
+}
+
+// An integer keeps all its digits, where a double would round those beyond 2^53.
+std::optional<CellValue> parse_cell_value(std::string_view text) {
+  const std::optional<double> number = parse_number(text);
+  if (!number) return std::nullopt;
+  const bool negative = text.starts_with('-');
+  if (negative || text.starts_with('+')) text.remove_prefix(1);
+  std::uint64_t magnitude = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), magnitude);
+  if (error != std::errc() || end != text.data() + text.size()) return CellValue{*number};
+  return CellValue{*number, negative ? -static_cast<__int128_t>(magnitude) : magnitude};
 }
 
 bool looks_like_flag(const std::string& argument) {
@@ -53,11 +67,7 @@ std::string Values::text_or_file() {
   const std::unique_ptr<GByte, decltype(&VSIFree)> owner(contents, VSIFree);
   std::string_view read = reinterpret_cast<const char*>(contents);
   if (read.starts_with("\xEF\xBB\xBF")) read.remove_prefix(3);
-  value.clear();
-  for (const std::string& line : tokens(std::string(read), "\r\n", CSLT_STRIPLEADSPACES)) {
-    if (!line.starts_with("--")) value += line + ' ';
-  }
-  return value;
+  return driver::without_sql_comments(std::string(read));
 }
 
 std::string Values::key_and_value() {
@@ -89,15 +99,23 @@ std::int64_t Values::integer(std::int64_t lowest, std::int64_t highest) {
   return static_cast<std::int64_t>(*number);
 }
 
-std::vector<double> Values::numbers() {
+std::optional<CellValue> Values::number_or_none() {
+  if (takes("none") || takes("")) return std::nullopt;
+  const std::string value = text();
+  const std::optional<CellValue> number = parse_cell_value(value);
+  if (!number) reject(value, "a number or nan");
+  return number;
+}
+
+std::vector<CellValue> Values::numbers() {
   const std::string first = text();
   std::vector<std::string> words = tokens(first, " ", 0);
   if (words.empty()) reject(first, "a number");
   while (words.front() == first && !rest_.empty() && parse_number(rest_.front()))
     words.push_back(text());
-  std::vector<double> numbers;
+  std::vector<CellValue> numbers;
   for (const std::string& word : words) {
-    const std::optional<double> number = parse_number(word);
+    const std::optional<CellValue> number = parse_cell_value(word);
     if (!number) reject(word, "a number, with a point for decimals");
     numbers.push_back(*number);
   }

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/common/cell.h"
 #include "core/common/error.h"
 
 namespace spt {
@@ -26,7 +27,9 @@ class Values {
   double positive_number();
   std::int64_t integer(std::int64_t lowest, std::int64_t highest);
   /// One or more, as separate arguments or in one with spaces. NaN and infinities count as numbers.
-  std::vector<double> numbers();
+  std::vector<CellValue> numbers();
+  /// One such number, or nothing for "none" or an empty argument.
+  std::optional<CellValue> number_or_none();
   /// Everything up to the next flag.
   std::vector<std::string> texts();
   /// The index of the argument among `names`, whatever its case.

@@ -33,23 +33,11 @@ std::optional<GDALDataType> read_type(Values& values) {
   throw UsageError("-ot needs one of ", join(names, ", "), ", not '", name, "'");
 }
 
-std::optional<CellValue> read_nodata(Values& values) {
-  if (values.takes("none")) return std::nullopt;
-  const std::string text = values.text();
-  const std::optional<double> number = parse_number(text);
-  if (!number) throw UsageError("-a_nodata needs a number or nan, not '", text, "'");
-  const bool negative = text.starts_with('-');
-  const char* end = text.data() + text.size();
-  std::uint64_t magnitude = 0;
-  const auto parsed = std::from_chars(text.data() + (negative ? 1 : 0), end, magnitude);
-  if (parsed.ec != std::errc() || parsed.ptr != end) return CellValue{*number};
-  return CellValue{*number, negative ? -static_cast<__int128_t>(magnitude) : magnitude};
-}
-
 }  // namespace
 
 void read_bands(Values& values, std::vector<int>& bands, bool cuts_fractions) {
-  for (const double band : values.numbers()) {
+  for (const CellValue& value : values.numbers()) {
+    const double band = value.real;
     refuse_if(!(band >= 1 && band <= INT_MAX && (cuts_fractions || band == std::floor(band))),
               cat("-b needs band numbers from 1, not ", band));
     bands.push_back(static_cast<int>(band));
@@ -57,7 +45,6 @@ void read_bands(Values& values, std::vector<int>& bands, bool cuts_fractions) {
 }
 
 unsigned read_thread_count(Values& values) {
-  constexpr std::int64_t kMaxThreads = 1024;
   return values.takes("ALL_CPUS") ? 0 : values.integer(1, kMaxThreads);
 }
 
@@ -71,6 +58,7 @@ Flags SourceOptions::flags() {
        [this](Values& v) { sql = v.text_or_file(); }},
       {"-dialect", "NAME", "The dialect of -sql", into(dialect)},
       {"-oo", "NAME=VALUE", "An open option for the source", into_settings(open.settings)},
+      {"-if", "FORMAT", "", [this](Values& v) { open.drivers.push_back(v.text()); }},
       {"-skipfailures", "", "Go on when the source reports read errors", into(skip_failures)},
       {"-s_srs", "SRS", "Override the source's CRS", into(crs)},
   };
@@ -94,7 +82,7 @@ Flags GridOptions::flags() {
        [this](Values& v) { extent = read_extent(v); }},
       {"-te_srs", "SRS", "The CRS of -te", into(extent_crs)},
       {"-tr", "XRES YRES", "The pixel size, in the output's units", read_resolution},
-      {"-ts", "WIDTH HEIGHT", "The size in pixels. Default: fit 1920 x 1080", read_sizes},
+      {"-ts|-outsize", "WIDTH HEIGHT", "The size in pixels. Default: fit 1920 x 1080", read_sizes},
       {"-tap", "", "Align the extent to multiples of -tr", into(align_pixels)},
       {"-like", "RASTER", "Take another raster's grid and CRS", into(like)},
   };
@@ -121,7 +109,8 @@ Flags OutputOptions::flags() {
       {"-ot", "TYPE", "The data type, such as Byte or Float32",
        [this](Values& v) { type = read_type(v); }},
       {"-co", "NAME=VALUE", "A creation option", into_settings(creation_options)},
-      {"-a_nodata", "VALUE", "The nodata value", [this](Values& v) { nodata = read_nodata(v); }},
+      {"-a_nodata", "VALUE", "The nodata value",
+       [this](Values& v) { nodata = v.number_or_none(); }},
       {"-overwrite|--overwrite", "", "Replace an existing output", into(overwrite)},
   };
 }

@@ -16,6 +16,7 @@ namespace spt {
 
 struct OpenOptions {
   std::vector<std::string> settings;  ///< From -oo, for whichever driver opens the source.
+  std::vector<std::string> drivers;   ///< Those that may open it. Empty for all.
   format::Mapping mapping = format::Mapping::automatic;  ///< For a triple, unless -oo says.
 };
 

@@ -61,6 +61,12 @@ void add_tidy_defaults(CPLStringList& options, const RasterSpec& spec) {
   }
 }
 
+bool lies_in(const std::string& file, const std::string& folder) {
+  std::error_code missing;
+  const std::string outer = std::filesystem::canonical(folder, missing);
+  return !missing && std::filesystem::canonical(file, missing).string().starts_with(outer + '/');
+}
+
 void set_nodata(GDALRasterBand& band, const CellValue& value) {
   const GDALDataType type = band.GetRasterDataType();
   if (type == GDT_Int64) {
@@ -133,7 +139,9 @@ bool raster_exists(const std::string& path) {
 
 void check_output(const std::string& path, const std::vector<std::string>& inputs, bool may_exist) {
   if (path.empty()) return;
-  if (std::ranges::any_of(inputs, [&](const std::string& input) { return same_file(input, path); }))
+  if (std::ranges::any_of(inputs, [&](const std::string& input) {
+        return same_file(input, path) || lies_in(input, path);
+      }))
     throw UsageError(path, ": the output is also an input. Choose another name");
   if (!may_exist && raster_exists(path))
     throw UsageError(path, " exists. Add -overwrite to replace it");
@@ -164,7 +172,7 @@ RasterOutput::RasterOutput(RasterSpec spec) : spec_(std::move(spec)) {
     create_in_memory();
     return;
   }
-  staged_.emplace(spec_.path);
+  staged_.emplace(spec_.path, spec_.driver);
   if (to_string_list(spec_.creation_options).FetchBoolean("APPEND_SUBDATASET", FALSE) != 0 &&
       exists(spec_.path)) {
     const ErrorTrap trap;
@@ -256,6 +264,8 @@ void RasterOutput::copy_to_format(const Progress& progress) {
   if (is_named(*spec_.driver, "COG")) {
     use_threads(options, spec_.threads);
     set_default(options, "BIGTIFF", "IF_SAFER");
+    if (!spec_.overview_resampling.empty() && options.FetchNameValue("RESAMPLING") == nullptr)
+      set_default(options, "OVERVIEW_RESAMPLING", spec_.overview_resampling);
   }
   struct Callback {
     Progress progress;

@@ -21,6 +21,8 @@ struct RasterSpec {
   std::optional<CellValue> nodata;
   /// The cells are spread over 0 to 255 for the eye, as a last step.
   bool stretch = false;
+  /// For a format that makes overviews, unless the options say otherwise. Empty for its default.
+  std::string overview_resampling;
   unsigned threads = 1;
   std::size_t most_block_pixels =
       SIZE_MAX;  ///< The largest raster block that the job can hold at once.

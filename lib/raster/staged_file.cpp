@@ -16,6 +16,7 @@
 #include "driver/vsi_storage.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/watched_files.h"
+#include "lib/raster/old_output.h"
 
 namespace spt {
 namespace {
@@ -23,6 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kWorkPrefix = ".work-";
+constexpr std::string_view kLockName = ".work-lock";
 
 struct Emergency {
   std::atomic<int> descriptor = -1;
@@ -43,10 +45,12 @@ std::error_code last_error() {
   return {errno, std::generic_category()};
 }
 
+// Removes all but the lock.
 void empty_folder(const std::string& folder) {
   std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored))
-    fs::remove_all(entry.path(), ignored);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().filename() != kLockName) fs::remove_all(entry.path(), ignored);
+  }
 }
 
 bool is_still_named(int descriptor, const std::string& path) {
@@ -56,26 +60,50 @@ bool is_still_named(int descriptor, const std::string& path) {
          held.st_ino == named.st_ino;
 }
 
-// Creates `folder` if need be, and returns a descriptor that holds its lock.
-int lock_folder(const std::string& folder, const std::string& output) {
+// Creates `folder` if need be, and returns its descriptor and one that holds its lock. The lock is
+// on a file, because NFS locks only what is open for writing.
+std::pair<int, int> lock_folder(const std::string& folder, const std::string& output) {
   for (;;) {
     if (mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) {
       const std::error_code error = last_error();
       fail(output, cat("write in ", format::folder_of(folder)), error);
     }
-    const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (descriptor < 0) {
+    const int place = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    const int lock = place < 0 ? -1
+                               : openat(place, std::string(kLockName).c_str(),
+                                        O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (lock < 0) {
       const std::error_code error = last_error();
+      if (place >= 0) close(place);
       if (error == std::errc::no_such_file_or_directory) continue;
-      fail(output, cat("open ", folder), error);
+      rmdir(folder.c_str());
+      fail(output, cat("write in ", folder), error);
     }
-    const bool busy = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    const bool busy = flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     // The last holder may have removed the folder between any two of these steps.
-    if (!busy && is_still_named(descriptor, folder)) return descriptor;
-    close(descriptor);
+    if (!busy && is_still_named(lock, cat(folder, '/', kLockName))) return {place, lock};
+    close(lock);
+    close(place);
     if (busy)
       throw IoError(output, ": another process is writing this file. Wait for it to finish");
   }
+}
+
+// rename() replaces no folder, so the two change places. `from` is removed later.
+void move_into_place(const fs::path& from, const std::string& to) {
+  std::error_code error;
+  if (fs::exists(to, error) && (fs::is_directory(from, error) || fs::is_directory(to, error))) {
+    if (syscall(SYS_renameat2, AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_EXCHANGE) == 0)
+      return;
+    // Some file systems, such as NFS, cannot do that in one step.
+    const fs::path aside = from.parent_path() / cat(kWorkPrefix, "old");
+    fs::rename(to, aside, error);
+    if (!error) fs::rename(from, to, error);
+    if (std::error_code ignored; error) fs::rename(aside, to, ignored);
+  } else {
+    fs::rename(from, to, error);
+  }
+  if (error) fail(to, "put the file in place", error);
 }
 
 void sync_file(const fs::path& file, const std::string& output) {
@@ -95,13 +123,6 @@ void copy_to_device(const fs::path& file, const std::string& device) {
   if (!out || in.peek() != EOF) fail(device, "write", last_error());
 }
 
-bool is_crs_of_a_shapefile(fs::path path) {
-  std::error_code ignored;
-  return lower_case(path.extension().string()) == ".prj" && fs::exists(path, ignored) &&
-         (fs::exists(path.replace_extension(".shp"), ignored) ||
-          fs::exists(path.replace_extension(".SHP"), ignored));
-}
-
 bool hold_the_same_crs(const fs::path& a, const fs::path& b) {
   const auto read = [](const fs::path& file, OGRSpatialReference& crs) {
     CPLStringList lines(CSLLoad(file.c_str()));
@@ -115,10 +136,14 @@ bool hold_the_same_crs(const fs::path& a, const fs::path& b) {
 
 }  // namespace
 
-StagedFile::StagedFile(const std::string& final_path) : final_path_(driver::anchored(final_path)) {
+StagedFile::StagedFile(std::string final_path, const GDALDriver* raster_driver) {
   std::error_code error;
-  if (fs::is_directory(final_path, error))
-    throw IoError(final_path, ": this is a folder. Give a file name");
+  if (fs::is_directory(final_path, error)) {
+    if (!is_raster_folder(final_path, raster_driver))
+      throw IoError(final_path, ": this is a folder. Give a file name");
+    final_path = fs::canonical(final_path);
+  }
+  final_path_ = driver::anchored(final_path);
   movable_ = !driver::is_virtual_path(final_path) && !fs::is_other(final_path, error);
   if (movable_ && fs::is_symlink(final_path, error) && fs::exists(final_path, error))
     final_path_ = fs::canonical(final_path);
@@ -135,20 +160,23 @@ StagedFile::StagedFile(const std::string& final_path) : final_path_(driver::anch
       fail(final_path, cat("write in ", format::folder_of(folder_)), error);
     }
   }
-  lock_ = lock_folder(folder_, final_path);
+  std::tie(folder_descriptor_, lock_) = lock_folder(folder_, final_path);
   empty_folder(folder_);
   WatchedFiles::take_failure(folder_);  // Of an earlier attempt in this process.
   path_ = cat(folder_, '/', name.empty() ? "output" : name);
-  emergency().descriptor = lock_;
+  emergency().descriptor = folder_descriptor_;
   emergency().folder = folder_.c_str();
 }
 
 StagedFile::~StagedFile() {
   const char* ours = folder_.c_str();
   emergency().folder.compare_exchange_strong(ours, nullptr);
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
+  empty_folder(folder_);
+  // NFS keeps a deleted file in its folder for as long as it is open.
+  unlinkat(folder_descriptor_, std::string(kLockName).c_str(), 0);
   close(lock_);
+  close(folder_descriptor_);
+  rmdir(folder_.c_str());
 }
 
 std::string StagedFile::path() const {
@@ -178,7 +206,11 @@ void StagedFile::publish() {
                          : cat(format::folder_of(final_path_), '/', file.filename().string());
   };
   if (!movable_ && !driver::is_virtual_path(final_path_)) return copy_to_device(path_, final_path_);
+  std::vector<std::string> outdated;
+  if (!final_path_.starts_with("/vsistdout")) outdated = side_files_of(final_path_);
+  for (const fs::path& file : files) std::erase(outdated, target_of(file));
   if (!movable_) {
+    for (const std::string& file : outdated) VSIUnlink(file.c_str());
     const ErrorTrap trap;
     for (const fs::path& file : files) {
       if (final_path_.starts_with("/vsistdout") && file != path_) continue;
@@ -199,15 +231,13 @@ void StagedFile::publish() {
   // wait.
   if (fs::exists(final_path_, error)) {
     for (const fs::path& file : files) sync_file(file, final_path_);
+    if (fs::is_directory(path_, error)) {
+      for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path_))
+        sync_file(entry, final_path_);
+    }
   }
-  for (const fs::path& file : files) {
-    fs::rename(file, target_of(file), error);
-    if (error) fail(target_of(file), "put the file in place", error);
-  }
-  for (const char* suffix : {".aux.xml", ".ovr", ".msk"}) {
-    if (std::ranges::count(files, fs::path(path_ + suffix)) == 0)
-      fs::remove(final_path_ + suffix, error);
-  }
+  for (const fs::path& file : files) move_into_place(file, target_of(file));
+  for (const std::string& file : outdated) fs::remove(file, error);
 }
 
 void remove_staged_file_now() noexcept {

@@ -5,12 +5,15 @@
 #include <cstdint>
 #include <string>
 
+class GDALDriver;
+
 namespace spt {
 
 class StagedFile {
  public:
   /// Throws if another process is writing the same output. Clears what a killed one left.
-  explicit StagedFile(const std::string& final_path);
+  /// A folder in its place is refused, unless it is a raster of that driver.
+  explicit StagedFile(std::string final_path, const GDALDriver* raster_driver = nullptr);
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
   /// Removes whatever was not published.
@@ -22,7 +25,7 @@ class StagedFile {
   std::string work_path(const std::string& name) const;
   std::uint64_t free_bytes() const;
 
-  /// Replaces the old output, and removes the overviews, mask and statistics that described it.
+  /// Replaces the old output, and removes the files that described it.
   void publish();
 
  private:
@@ -30,7 +33,8 @@ class StagedFile {
   bool movable_;  ///< The final place is in the same file system.
   std::string folder_;
   std::string path_;
-  int lock_ = -1;
+  int lock_ = -1;  ///< The descriptor of a file in the folder.
+  int folder_descriptor_ = -1;
 };
 
 /// Removes the newest staged output. Safe in a signal handler.

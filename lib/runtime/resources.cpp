@@ -8,6 +8,11 @@
 
 namespace spt {
 
+unsigned configured_threads() {
+  const double threads = parse_number(CPLGetConfigOption("GDAL_NUM_THREADS", "")).value_or(0);
+  return threads >= 1 ? static_cast<unsigned>(std::min<double>(threads, kMaxThreads)) : 0;
+}
+
 unsigned Resources::thread_count() const {
   return threads > 0 ? threads : available_cores();
 }

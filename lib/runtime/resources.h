@@ -7,12 +7,17 @@
 
 namespace spt {
 
+inline constexpr unsigned kMaxThreads = 1024;
+
 enum class Device { automatic, cpu, gpu };
+
+/// What GDAL_NUM_THREADS says, or zero for all cores.
+unsigned configured_threads();
 
 struct Resources {
   Device device = Device::automatic;
-  unsigned threads = 0;               ///< Zero for all cores.
-  std::size_t working_megabytes = 0;  ///< Zero for the default.
+  unsigned threads = configured_threads();  ///< Zero for all cores.
+  std::size_t working_megabytes = 0;        ///< Zero for the default.
 
   unsigned thread_count() const;
   /// The host memory that a job plans for.

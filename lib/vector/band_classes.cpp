@@ -1,10 +1,12 @@
 #include "lib/vector/band_classes.h"
 
+#include <atomic>
 #include <mutex>
 #include <set>
 #include <unordered_map>
 
 #include "core/source/selection.h"
+#include "lib/gdal/guard.h"
 
 namespace spt {
 namespace {
@@ -87,6 +89,32 @@ BandClasses::BandClasses(const BandSplit& split, const std::vector<SourceLayer>&
     if (!band_by_value_.emplace(value, band_by_value_.size()).second)
       throw UsageError("-by lists ", name, " twice");
   }
+  if (!split.values.empty()) warn_of_absent(split.field, layers, threads);
+}
+
+void BandClasses::warn_of_absent(const std::string& field, const std::vector<SourceLayer>& layers,
+                                 unsigned threads) const {
+  std::vector<std::atomic<bool>> is_met(names_.size());
+  std::atomic<std::size_t> met = 0;
+  const auto note = [&](const std::string& value) {
+    const auto found = band_by_value_.find(value);
+    if (found != band_by_value_.end() && !is_met[found->second].exchange(true)) ++met;
+    return 0;
+  };
+  for (const SourceLayer& layer : layers) {
+    layer.unfiltered.for_each_block(threads, [&](format::LazyBlock& block, unsigned) {
+      if (met < names_.size())
+        for_distinct_values(block.column(layer.band_field.value()), note,
+                            [](std::size_t, std::uint16_t) {});
+    });
+  }
+  std::vector<std::string> absent;
+  for (std::size_t band = 0; band < names_.size(); ++band) {
+    if (!is_met[band]) absent.push_back(names_[band]);
+  }
+  if (!absent.empty())
+    warn("-by: no feature has ", field, " = ", join(absent, " or "),
+         ", so that band stays empty. Check the spelling and the case");
 }
 
 void BandClasses::classify(const format::Column& column, std::vector<std::uint16_t>& bands) const {

@@ -16,7 +16,8 @@ class BandClasses {
  public:
   static constexpr std::size_t kMaxBands = 256;
 
-  /// Without a list in `split`, reads the field in all of every layer.
+  /// Without a list in `split`, reads the field in all of every layer. With one, reads it until
+  /// each value has been met, and warns of the others.
   BandClasses(const BandSplit& split, const std::vector<SourceLayer>& layers, unsigned threads);
 
   const std::vector<std::string>& names() const { return names_; }
@@ -25,6 +26,9 @@ class BandClasses {
   void classify(const format::Column& column, std::vector<std::uint16_t>& bands) const;
 
  private:
+  void warn_of_absent(const std::string& field, const std::vector<SourceLayer>& layers,
+                      unsigned threads) const;
+
   std::vector<std::string> names_;
   std::map<std::string, std::uint16_t> band_by_value_;
 };

@@ -1,119 +1,74 @@
 #include "lib/vector/ingest.h"
 
-#include <ogr_recordbatch.h>
+#include <deque>
+#include <map>
 
 #include "driver/block_builder.h"
 #include "driver/geometry_conversion.h"
 #include "driver/schema_conversion.h"
 #include "lib/gdal/error_trap.h"
+#include "lib/gdal/guard.h"
+#include "lib/vector/arrow_rows.h"
+#include "lib/vector/input.h"
+#include "lib/vector/shared_stream.h"
 #include "lib/vector/wkb_reader.h"
 
 namespace spt {
 namespace {
 
-template <typename ArrowStruct>
-struct Released : ArrowStruct {
-  Released() : ArrowStruct{} {}
-  Released(const Released&) = delete;
-  Released& operator=(const Released&) = delete;
-  ~Released() {
-    if (this->release != nullptr) this->release(this);
-  }
-};
-
-// One value of an Arrow array.
-class ArrowValue {
- public:
-  ArrowValue(const ArrowArray& array, std::int64_t row)
-      : array_(array), index_(array.offset + row) {}
-
-  bool is_null() const { return array_.null_count != 0 && array_.buffers[0] != nullptr && !bit(0); }
-  bool bit(int buffer) const {
-    return (static_cast<const std::uint8_t*>(array_.buffers[buffer])[index_ / 8] >> index_ % 8 &
-            1) != 0;
-  }
-  template <typename T>
-  T get(int ahead = 0) const {
-    return static_cast<const T*>(array_.buffers[1])[index_ + ahead];
-  }
-  format::ByteView bytes() const {
-    const auto* data = static_cast<const std::uint8_t*>(array_.buffers[2]);
-    return {data + get<std::int32_t>(), data + get<std::int32_t>(1)};
-  }
-
- private:
-  const ArrowArray& array_;
-  std::int64_t index_;
-};
-
-// Arrow's letters stand for bool, int16, int32 and int64; float and double; and UTF-8.
-bool is_readable(const ArrowSchema& child, format::FieldType type) {
-  const std::string_view known = format::is_integer(type)          ? "bsil"
-                                 : type == format::FieldType::real ? "fg"
-                                 : type == format::FieldType::text ? "u"
-                                                                   : "";
-  return child.dictionary == nullptr && std::strlen(child.format) == 1 &&
-         known.find(child.format[0]) != std::string_view::npos;
-}
-
-void add_value(const ArrowValue& value, char format, format::Column& column) {
-  if (value.is_null()) return column.add_missing(format::Presence::null);
-  switch (format) {
-    case 'b':
-      return column.add_integer(value.bit(1) ? 1 : 0);
-    case 's':
-      return column.add_integer(value.get<std::int16_t>());
-    case 'i':
-      return column.add_integer(value.get<std::int32_t>());
-    case 'f':
-      return column.add_real(value.get<float>());
-    case 'u':
-      return column.add_bytes(format::text_of(value.bytes()));
-    default:
-      return column.add_integer(value.get<std::int64_t>());  // An int64, or a double's bits.
-  }
-}
-
-bool is_curve_or_surface(const OGRGeometry& geometry) {
-  const OGRwkbGeometryType type = wkbFlatten(geometry.getGeometryType());
-  return geometry.hasCurveGeometry() != 0 || type == wkbTriangle || type == wkbTIN ||
-         type == wkbPolyhedralSurface;
-}
-
-int find_child(const ArrowSchema& schema, std::string_view name) {
-  for (int i = 0; i < schema.n_children; ++i) {
-    if (name == schema.children[i]->name) return i;
-  }
-  return -1;
-}
-
 class LayerScan {
  public:
-  LayerScan(OGRLayer& layer, const IngestRequest& request,
-            const std::function<void(format::Features)>& emit)
+  LayerScan(OGRLayer& layer, const IngestRequest& request, const ErrorTrap& trap,
+            std::function<void(format::Features)> emit)
       : layer_(layer),
         request_(request),
-        emit_(emit),
-        builder_(is_copying() ? request.subject : "", request.limits) {
+        trap_(trap),
+        emit_(std::move(emit)),
+        builder_(request.purpose == IngestRequest::Purpose::copying ? request.subject : "",
+                 request.limits) {
     for (const int field : request.fields)
       builder_.add_column(driver::to_field(*layer.GetLayerDefn()->GetFieldDefn(field)), field);
   }
 
-  IngestReport run(std::optional<IdRange> range) {
-    if (range) {
-      if (layer_.SetNextByIndex(range->first) == OGRERR_NONE) read_features(range->end);
-    } else if (is_copying() || !driver::has_dependable_arrow_stream(layer_) ||
-               !read_arrow_stream()) {
-      layer_.ResetReading();
-      read_features(std::nullopt);
+  void add(OGRFeature& feature) {
+    OGRGeometry* geometry = feature.GetGeometryRef();
+    std::optional<OGRPoint> point;
+    if (request_.point_columns) {
+      if (const auto at = request_.point_columns->position_of(feature))
+        geometry = &point.emplace(at->x, at->y);
     }
+    count(geometry);
+    if (geometry != nullptr && request_.prepare) request_.prepare(*geometry, feature.GetFID());
+    builder_.add(feature, geometry);
+    if (builder_.full()) flush();
+  }
+
+  void read_features(GIntBig end_id = GINTBIG_MAX) {
+    while (const OGRFeatureUniquePtr feature{layer_.GetNextFeature()}) {
+      if (end_id < GINTBIG_MAX && feature->GetFID() >= end_id) break;
+      add(*feature);
+    }
+  }
+
+  // Returns false, having added nothing, if the stream turns out to be of no use.
+  bool read_arrow_stream() {
+    ArrowRows rows(layer_, request_.fields, builder_.block().columns);
+    while (rows.is_usable() && rows.next()) {
+      add_wkb(rows.geometry());
+      rows.add_values_to(builder_.block().columns);
+      if (builder_.full()) flush();
+    }
+    return rows.is_usable();
+  }
+
+  IngestReport finish() {
     flush();
-    return {skipped_curves_, trap_.failures()};
+    report_.failures = trap_.failures();
+    report_.text_is_utf8 = builder_.text_is_utf8();
+    return report_;
   }
 
  private:
-  bool is_copying() const { return request_.purpose == IngestRequest::Purpose::copying; }
-
   void flush() {
     if (trap_.failed() && !request_.skips_failures)
       throw IoError(request_.subject, ": cannot read it all: ", trap_.first_failure(),
@@ -126,89 +81,142 @@ class LayerScan {
     builder_.block().geometries.points.reserve(points);
   }
 
-  bool skips(const OGRGeometry* geometry) {
-    const bool skipped =
-        geometry != nullptr && !request_.keeps_curves && is_curve_or_surface(*geometry);
-    skipped_curves_ += skipped ? 1 : 0;
-    return skipped;
-  }
-
-  void read_features(std::optional<GIntBig> end) {
-    while (const std::unique_ptr<OGRFeature> feature{layer_.GetNextFeature()}) {
-      if (end && feature->GetFID() >= *end) break;
-      if (skips(feature->GetGeometryRef())) feature->SetGeometryDirectly(nullptr);
-      if (request_.prepare) request_.prepare(*feature);
-      builder_.add(*feature);
-      if (builder_.full()) flush();
+  void count(const OGRGeometry* geometry) {
+    if (geometry == nullptr) {
+      ++report_.without_geometry;
+    } else if (geometry->hasCurveGeometry() != 0) {
+      ++report_.curves;
     }
   }
 
-  void add_wkb(const ArrowValue& wkb) {
+  void add_wkb(format::ByteView wkb) {
     format::Geometries& geometries = builder_.block().geometries;
     OGRGeometry* parsed = nullptr;
-    if (!wkb.is_null() && !wkb.bytes().empty()) {
-      if (add_simple_wkb(wkb.bytes(), geometries)) return;
-      if (OGRGeometryFactory::createFromWkb(wkb.bytes().data(), nullptr, &parsed,
-                                            wkb.bytes().size()) != OGRERR_NONE)
+    if (!wkb.empty()) {
+      if (add_simple_wkb(wkb, geometries)) return;
+      if (OGRGeometryFactory::createFromWkb(wkb.data(), nullptr, &parsed, wkb.size()) !=
+          OGRERR_NONE)
         CPLError(CE_Failure, CPLE_AppDefined, "a geometry is not valid well-known binary");
     }
     const std::unique_ptr<OGRGeometry> owner(parsed);
-    driver::add_geometry(skips(parsed) ? nullptr : parsed, geometries);
-  }
-
-  // Returns false, having read nothing, if the stream lacks a column in a form that we read.
-  bool read_arrow_stream() {
-    Released<ArrowArrayStream> stream;
-    Released<ArrowSchema> schema;
-    const char* const options[] = {"INCLUDE_FID=NO", "GEOMETRY_ENCODING=WKB", nullptr};
-    if (!layer_.GetArrowStream(&stream, options) || stream.get_schema(&stream, &schema) != 0)
-      return false;
-    std::vector<int> children;
-    for (const int field : request_.fields) {
-      const int child =
-          find_child(schema, layer_.GetLayerDefn()->GetFieldDefn(field)->GetNameRef());
-      const format::FieldType type = builder_.block().columns[children.size()].type;
-      if (child < 0 || !is_readable(*schema.children[child], type)) return false;
-      children.push_back(child);
-    }
-    const std::string_view geometry_name = layer_.GetGeometryColumn();
-    const int geometry = find_child(schema, geometry_name.empty() ? "wkb_geometry" : geometry_name);
-    if (geometry < 0 || std::string_view(schema.children[geometry]->format) != "z") return false;
-    for (;;) {
-      Released<ArrowArray> batch;
-      if (stream.get_next(&stream, &batch) != 0) {
-        const char* cause = stream.get_last_error(&stream);
-        CPLError(CE_Failure, CPLE_AppDefined, "%s",
-                 cause != nullptr ? cause : "a batch of features is unreadable");
-        return true;
-      }
-      if (batch.release == nullptr) return true;
-      for (std::int64_t row = batch.offset; row < batch.offset + batch.length; ++row) {
-        add_wkb({*batch.children[geometry], row});
-        for (std::size_t i = 0; i < children.size(); ++i) {
-          add_value({*batch.children[children[i]], row}, schema.children[children[i]]->format[0],
-                    builder_.block().columns[i]);
-        }
-        if (builder_.full()) flush();
-      }
-    }
+    count(parsed);
+    driver::add_geometry(parsed, geometries);
   }
 
   OGRLayer& layer_;
   const IngestRequest& request_;
-  const std::function<void(format::Features)>& emit_;
-  ErrorTrap trap_;
+  const ErrorTrap& trap_;
+  std::function<void(format::Features)> emit_;
   driver::BlockBuilder builder_;
-  std::uint64_t skipped_curves_ = 0;
+  IngestReport report_;
 };
+
+IngestReport ingest_alone(GDALDataset& dataset, const IngestRequest& request,
+                          const std::function<void(format::Features)>& emit) {
+  OGRLayer& layer = *request.layer;
+  prepare_ingest(dataset, layer, request);
+  const ErrorTrap trap;
+  LayerScan scan(layer, request, trap, emit);
+  const bool may_stream = request.purpose == IngestRequest::Purpose::drawing &&
+                          !request.is_query_result && !request.point_columns &&
+                          suits_arrow_stream(dataset, layer, request.fields);
+  if (!may_stream || !scan.read_arrow_stream()) {
+    layer.ResetReading();
+    scan.read_features();
+  }
+  return scan.finish();
+}
+
+std::vector<IngestReport> ingest_together(
+    GDALDataset& dataset, std::span<const IngestRequest> requests,
+    const std::function<void(std::size_t, format::Features)>& emit) {
+  // A layer that passed over features itself could not be told from one that has ended.
+  std::deque<OGRFeatureQuery> conditions(requests.size());
+  std::vector<OGRLayer*> wanted;
+  std::multimap<const OGRLayer*, std::size_t> by_layer;
+  for (const IngestRequest& request : requests) {
+    prepare_ingest(dataset, *request.layer, request);
+    request.layer->SetAttributeFilter(nullptr);
+    if (!request.where.empty())
+      conditions[wanted.size()].Compile(request.layer, request.where.c_str());
+    by_layer.emplace(request.layer, wanted.size());
+    wanted.push_back(request.layer);
+  }
+  const ErrorTrap trap;
+  std::deque<LayerScan> scans;
+  for (const IngestRequest& request : requests)
+    scans.emplace_back(*request.layer, request, trap,
+                       std::bind_front(std::cref(emit), scans.size()));
+  read_shared_stream(dataset, wanted, [&](OGRLayer& layer, OGRFeature& feature) {
+    for (auto [entry, end] = by_layer.equal_range(&layer); entry != end; ++entry) {
+      const std::size_t i = entry->second;
+      if (requests[i].where.empty() || conditions[i].Evaluate(&feature) != 0) scans[i].add(feature);
+    }
+  });
+  std::vector<IngestReport> reports;
+  for (LayerScan& scan : scans) {
+    reports.push_back(scan.finish());
+    if (reports.size() > 1) reports.back().failures = 0;  // They are the stream's, and count once.
+  }
+  return reports;
+}
 
 }  // namespace
 
-IngestReport ingest(OGRLayer& layer, const IngestRequest& request,
-                    const std::function<void(format::Features)>& emit,
-                    std::optional<IdRange> range) {
-  return naming_failures(request.subject,
-                         [&] { return LayerScan(layer, request, emit).run(range); });
+void IngestReport::add(const IngestReport& other) {
+  curves += other.curves;
+  without_geometry += other.without_geometry;
+  failures += other.failures;
+  text_is_utf8 = text_is_utf8 && other.text_is_utf8;
+}
+
+void IngestReport::warn_of_losses(const IngestRequest& request) const {
+  if (failures > 0)
+    warn(request.subject, ": skipped what ", counted(failures, "read error"), " made unreadable");
+  if (without_geometry == 0) return;
+  const char* has = without_geometry == 1 ? " has" : " have";
+  if (request.point_columns) {
+    warn(request.subject, ": ", counted(without_geometry, "row"), has,
+         " no position, because a coordinate is empty, is no plain number",
+         request.point_columns->in_degrees
+             ? ", or is off the globe. If they are not in degrees, give their CRS with -s_srs"
+             : "");
+  } else if (request.purpose == IngestRequest::Purpose::drawing) {
+    warn(request.subject, ": ", counted(without_geometry, "feature"), has, " no geometry");
+  }
+}
+
+void prepare_ingest(GDALDataset& dataset, OGRLayer& layer, const IngestRequest& request) {
+  std::vector<int> wanted = request.fields;
+  if (request.point_columns)
+    wanted.insert(wanted.end(),
+                  {request.point_columns->longitude, request.point_columns->latitude});
+  prepare_layer(dataset, layer, request.where, wanted);
+}
+
+IngestReport ingest_range(OGRLayer& layer, const IngestRequest& request, IdRange range,
+                          const std::function<void(format::Features)>& emit) {
+  return naming_failures(request.subject, [&] {
+    const ErrorTrap trap;
+    LayerScan scan(layer, request, trap, emit);
+    if (layer.SetNextByIndex(range.first) == OGRERR_NONE) scan.read_features(range.end);
+    return scan.finish();
+  });
+}
+
+std::vector<IngestReport> ingest(GDALDataset& dataset, std::span<const IngestRequest> requests,
+                                 const std::function<void(std::size_t, format::Features)>& emit) {
+  if (!requests.empty() && !requests[0].is_query_result && has_shared_stream(dataset)) {
+    return naming_failures(requests[0].subject,
+                           [&] { return ingest_together(dataset, requests, emit); });
+  }
+  std::vector<IngestReport> reports;
+  for (const IngestRequest& request : requests) {
+    reports.push_back(naming_failures(request.subject, [&] {
+      return ingest_alone(dataset, request, std::bind_front(std::cref(emit), reports.size()));
+    }));
+  }
+  return reports;
 }
 
 }  // namespace spt

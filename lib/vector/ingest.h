@@ -1,4 +1,4 @@
-// The one way from an OGR layer to blocks, for every job.
+// The one way from OGR layers to blocks, for every job.
 #pragma once
 
 #include <functional>
@@ -6,6 +6,7 @@
 
 #include "core/format/features.h"
 #include "driver/gdal_versions.h"
+#include "lib/vector/point_table.h"
 
 namespace spt {
 
@@ -19,18 +20,28 @@ struct IngestRequest {
   };
 
   Purpose purpose;
-  std::string subject;        ///< The file and the layer, for messages.
+  OGRLayer* layer;
+  std::string subject;  ///< The file and the layer, for messages.
+  std::string where{};
   std::vector<int> fields{};  ///< Indices into the layer's definition, one for each column.
+  std::optional<PointColumns> point_columns{};  ///< For a table whose rows are points.
   format::BlockLimits limits{};
-  bool keeps_curves = true;  ///< Otherwise a curve or a surface becomes a null geometry.
+  bool is_query_result = false;
   bool skips_failures = false;
-  std::string remedy{};                        ///< Ends the message of a read error.
-  std::function<void(OGRFeature&)> prepare{};  ///< When copying, may change each feature first.
+  std::string remedy{};  ///< Ends the message of a read error.
+  /// When copying, may change each geometry first. It also gets the feature's id.
+  std::function<void(OGRGeometry&, GIntBig)> prepare{};
 };
 
 struct IngestReport {
-  std::uint64_t skipped_curves = 0;
+  std::uint64_t curves = 0;  ///< Features that were turned into line segments.
+  std::uint64_t without_geometry = 0;
   std::uint64_t failures = 0;
+  bool text_is_utf8 = true;  ///< Known only when copying.
+
+  void add(const IngestReport& other);
+  /// Warns of the features that cannot be drawn, and of the failures that were skipped.
+  void warn_of_losses(const IngestRequest& request) const;
 };
 
 /// The features with first <= id < end, of a layer whose ids are its positions.
@@ -39,10 +50,20 @@ struct IdRange {
   GIntBig end;
 };
 
-/// Reads a layer that prepare_layer() has set up, or a range of it, and emits blocks that are not
-/// empty. Throws IoError, before it emits the block, if GDAL reports a failure.
-IngestReport ingest(OGRLayer& layer, const IngestRequest& request,
-                    const std::function<void(format::Features)>& emit,
-                    std::optional<IdRange> range = std::nullopt);
+/// Applies the request's condition and its choice of fields to `layer`, which is the request's own
+/// or the same one opened again. Throws UsageError for a bad condition.
+void prepare_ingest(GDALDataset& dataset, OGRLayer& layer, const IngestRequest& request);
+
+// These emit blocks that are not empty. They throw IoError, before they emit the block, if GDAL
+// reports a failure.
+
+/// Reads a range of a layer that prepare_ingest() has set up.
+IngestReport ingest_range(OGRLayer& layer, const IngestRequest& request, IdRange range,
+                          const std::function<void(format::Features)>& emit);
+
+/// Reads layers of one data set: one after another, or in one pass if they share a stream. `emit`
+/// is also given the index of the request.
+std::vector<IngestReport> ingest(GDALDataset& dataset, std::span<const IngestRequest> requests,
+                                 const std::function<void(std::size_t, format::Features)>& emit);
 
 }  // namespace spt

@@ -9,6 +9,8 @@
 #include "driver/registration.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/guard.h"
+#include "lib/vector/point_table.h"
+#include "lib/vector/shared_stream.h"
 
 namespace spt {
 namespace {
@@ -102,8 +104,21 @@ void compile_in_sqlite(OGRLayer& layer, const std::string& where) {
   start_reading(layer, where);
 }
 
-bool is_of_driver(GDALDataset& dataset, const char* name) {
-  return dataset.GetDriver() != nullptr && EQUAL(dataset.GetDriverName(), name);
+GDALDatasetUniquePtr open_with_gdal(const std::string& path,
+                                    const std::vector<std::string>& drivers,
+                                    const CPLStringList& settings) {
+  ErrorTrap trap;
+  GDALDatasetUniquePtr dataset(GDALDataset::Open(path.c_str(),
+                                                 GDAL_OF_VECTOR | GDAL_OF_VERBOSE_ERROR,
+                                                 to_string_list(drivers).List(), settings.List()));
+  // This driver goes on without the attributes or the shapes that it cannot read.
+  if (dataset && !is_of_driver(*dataset, {"ESRI Shapefile"})) trap.forgive(path);
+  // The file is named once.
+  const std::string name = path.ends_with('/') ? path : format::file_name_of(path);
+  if (trap.failed() && trap.first_failure().find(name) != std::string::npos)
+    throw IoError(trap.first_failure());
+  trap.check(path + ": cannot open it as vector data", dataset != nullptr);
+  return dataset;
 }
 
 }  // namespace
@@ -137,26 +152,33 @@ std::vector<std::string> expand_zip(const std::string& path) {
                     : ": no such file");
 }
 
-GDALDatasetUniquePtr open_vector(const std::string& path, const OpenOptions& options) {
-  const CPLStringList settings = to_string_list(options.settings);
+GDALDatasetUniquePtr open_vector(const std::string& path, const OpenOptions& options,
+                                 LayerOrder order) {
+  CPLStringList settings = to_string_list(options.settings);
   if (auto triple = driver::open_directly(path, settings.List(), options.mapping))
     return GDALDatasetUniquePtr(triple.release());
-  const ErrorTrap trap;
-  GDALDatasetUniquePtr dataset(GDALDataset::Open(
-      path.c_str(), GDAL_OF_VECTOR | GDAL_OF_VERBOSE_ERROR, nullptr, settings.List()));
-  // The file is named once.
-  const std::string name = path.ends_with('/') ? path : format::file_name_of(path);
-  if (trap.first_failure().find(name) != std::string::npos) throw IoError(trap.first_failure());
-  trap.check(path + ": cannot open it as vector data", dataset != nullptr);
+  // With an "@", the drivers that do not know an option pass it over in silence.
+  settings.SetNameValue(kGmlReadMode, nullptr);
+  settings.AddNameValue(cat('@', kGmlReadMode).c_str(),
+                        order == LayerOrder::together ? kGmlInterleaved : "STANDARD");
+  GDALDatasetUniquePtr dataset = open_with_gdal(path, options.drivers, settings);
+  constexpr const char* kEmptyIsNull = "EMPTY_STRING_AS_NULL";
+  if (is_of_driver(*dataset, {"CSV"}) && dataset->GetLayerCount() == 1 &&
+      settings.FindName(kEmptyIsNull) < 0 && PointColumns::of(*dataset->GetLayer(0), path))
+    return open_with_gdal(path, {"CSV"}, settings.AddNameValue(kEmptyIsNull, "YES"));
   return dataset;
+}
+
+Crs crs_of(OGRLayer& layer, const std::string& subject) {
+  ErrorTrap trap;
+  Crs crs = copy_crs(layer.GetSpatialRef());
+  trap.forgive(subject + ": its CRS");
+  return crs;
 }
 
 void prepare_layer(GDALDataset& dataset, OGRLayer& layer, const std::string& where,
                    const std::vector<int>& wanted) {
-  // Otherwise this driver holds the other layers' features in memory, and gives up.
-  if (is_of_driver(dataset, "OSM") && dataset.GetLayerByName(layer.GetName()) == &layer) {
-    dataset.ExecuteSQL(cat("SET interest_layers = ", layer.GetName()).c_str(), nullptr, nullptr);
-  }
+  layer.SetAttributeFilter(nullptr);  // An earlier one may name a field that is now ignored.
   const OGRFeatureDefn& definition = *layer.GetLayerDefn();
   const std::string condition = lower_case(where);
   std::vector<const char*> ignored;
@@ -171,10 +193,11 @@ void prepare_layer(GDALDataset& dataset, OGRLayer& layer, const std::string& whe
       ignored.push_back(name);
   }
   ignored.push_back(nullptr);
-  if (layer.TestCapability(OLCIgnoreFields) != 0) layer.SetIgnoredFields(ignored.data());
+  // CSV's driver parses every cell anyway, and says nothing of a bad one in an ignored column.
+  if (layer.TestCapability(OLCIgnoreFields) != 0 && !is_of_driver(dataset, {"CSV"}))
+    layer.SetIgnoredFields(ignored.data());
   const ErrorTrap trap;
-  if (!where.empty() && (is_of_driver(dataset, "GPKG") || is_of_driver(dataset, "SQLite")))
-    compile_in_sqlite(layer, where);
+  if (!where.empty() && is_of_driver(dataset, {"GPKG", "SQLite"})) compile_in_sqlite(layer, where);
   const OGRErr status = layer.SetAttributeFilter(where.empty() ? nullptr : where.c_str());
   trap.check<UsageError>(cat(dataset.GetDescription(), ", layer ", layer.GetName(),
                              ": cannot use -where \"", where, '"'),

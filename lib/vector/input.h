@@ -1,9 +1,8 @@
 // Finds and opens vector sources: plain paths, folders and zip archives.
 #pragma once
 
+#include "lib/crs/crs.h"
 #include "lib/options/groups.h"
-
-class OGRLayer;
 
 namespace spt {
 
@@ -16,8 +15,15 @@ std::vector<std::string> expand_folder(const std::string& path);
 /// The data sets in a zip archive, as /vsizip/ paths. Anything else stands for itself.
 std::vector<std::string> expand_zip(const std::string& path);
 
-/// Throws an IoError that names the file and the cause.
-GDALDatasetUniquePtr open_vector(const std::string& path, const OpenOptions& options);
+/// With `together`, the caller reads the layers through shared_stream.h if the format has one.
+enum class LayerOrder { any, together };
+
+/// Throws an IoError that names the file and the cause. An error that GDAL gets over is a warning.
+GDALDatasetUniquePtr open_vector(const std::string& path, const OpenOptions& options,
+                                 LayerOrder order = LayerOrder::any);
+
+/// Null if the layer has none, or one that GDAL cannot read, which is warned of.
+Crs crs_of(OGRLayer& layer, const std::string& subject);
 
 /// Sets a layer up to be read alone from its start, with an optional condition. Fields that are
 /// neither in `wanted` nor in the condition are not read.

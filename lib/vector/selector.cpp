@@ -65,6 +65,7 @@ class BlockSelector {
       if (!column.is_set(row) || done[i]) continue;
       done[i] = true;
       const std::string text = format::value_as_text(column, row);
+      if (text.empty()) continue;
       const bool is_number = CPLGetValueType(text.c_str()) != CPL_VALUE_STRING;
       const bool is_skipped = !is_number && shared_->form.skips_text;
       numbers[i] = is_skipped ? kNaN : CPLAtof(text.c_str());
@@ -80,15 +81,18 @@ class BlockSelector {
 
   void warn_unless_it_fits(const Range& burned) const {
     const CellType cell = shared_->form.cell;
-    if (cell.kind == CellKind::real) return;
-    const auto stored = [&](double value) { return cell_to_double(to_cell(value, cell), cell); };
-    const Range held = Range{stored(-kInfinity), stored(kInfinity)}.padded(0.5);
-    if (held.holds(burned) || shared_->warned_of_range.exchange(true)) return;
-    const double value = burned.max > held.max ? burned.max : burned.min;
+    if (burned.empty()) return;
+    const double value = is_clamped(burned.max, cell) ? burned.max : burned.min;
+    if (is_clamped(value, cell)) warn_of_change(cat(value), to_cell(value, cell));
+  }
+
+  void warn_of_change(const std::string& value, std::uint64_t burned) const {
+    if (shared_->warned_of_range.exchange(true)) return;
     const ThreadRelay::Scope relayed(shared_->relay);
     warn("Layer ", shared_->layer.name, ": field ", field_name(),
          " has values that the raster's type cannot hold, such as ", value, ", which burns ",
-         stored(value), ". Choose a wider type with -ot");
+         cell_to_double(burned, shared_->form.cell),
+         ". Choose a wider type with -ot, such as Int64 or Float64");
   }
 
   void convert(const format::Column& column, Selection& out) const {
@@ -99,7 +103,9 @@ class BlockSelector {
     if (form.skips_null || form.skips_nan) out.bands.resize(column.size());
     Range burned;
     for (std::size_t row = 0; row < column.size(); ++row) {
-      const bool is_set = column.is_set(row);
+      // An empty cell of a table often comes as empty text.
+      const bool is_set = column.is_set(row) &&
+                          (column.type != format::FieldType::text || !column.bytes(row).empty());
       const std::int64_t word = is_set ? column.words[row] : 0;
       double number = is_integer ? static_cast<double>(word) : std::bit_cast<double>(word);
       if (is_set && !format::is_number(column.type))
@@ -115,6 +121,9 @@ class BlockSelector {
         out.values[row] = integer_to_cell(word, form.cell);
       } else {
         out.values[row] = to_cell(number, form.cell);
+        if (is_integer && !out.skips(row) && std::abs(number) >= kLargestExactInteger &&
+            is_altered(word, form.cell))
+          warn_of_change(cat(word), out.values[row]);
       }
     }
     if (form.kind == ValueForm::Kind::cell) warn_unless_it_fits(burned);

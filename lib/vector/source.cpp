@@ -6,7 +6,7 @@
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/guard.h"
 #include "lib/vector/input.h"
-#include "lib/vector/spool.h"
+#include "lib/vector/shared_stream.h"
 
 namespace spt {
 namespace {
@@ -62,7 +62,9 @@ VectorSource::VectorSource(SourceOptions options) : options_(std::move(options))
     borrow();
   } else {
     for (const std::string& path : expand_zip(options_.name))
-      datasets_.push_back({path, open_vector(path, options_.open)});
+      datasets_.push_back(
+          {path, open_vector(path, options_.open,
+                             options_.sql.empty() ? LayerOrder::together : LayerOrder::any)});
   }
 }
 
@@ -115,7 +117,15 @@ std::vector<VectorSource::Chosen> VectorSource::choose_layers() {
       if (layer->GetGeomType() != wkbNone) all.push_back({&opened, layer});
     }
   }
-  if (options_.layers.empty()) return all;
+  if (options_.layers.empty() && !all.empty()) return all;
+  if (options_.layers.empty()) {
+    for (const Opened& opened : datasets_) {
+      for (OGRLayer* layer : opened.dataset->GetLayers()) {
+        if (PointColumns::of(*layer, opened.path)) all.push_back({&opened, layer});
+      }
+    }
+    return all;
+  }
   std::vector<Chosen> named;
   for (const std::string& name : options_.layers) {
     const auto owner = std::ranges::find_if(datasets_, [&](const Opened& opened) {
@@ -129,80 +139,145 @@ std::vector<VectorSource::Chosen> VectorSource::choose_layers() {
   return named;
 }
 
-SourceLayer VectorSource::read_layer(const Chosen& chosen, const LayerNeeds& needs,
-                                     source::Spool& spool, const Progress& progress) const {
-  OGRLayer& layer = *chosen.layer;
-  GDALDataset& dataset = *chosen.owner->dataset;
+void VectorSource::fail_without_geometries() const {
+  GDALDataset& dataset = *datasets_.front().dataset;
+  const std::string table = dataset.GetLayerCount() > 0 ? dataset.GetLayer(0)->GetName() : "";
+  const std::string advice =
+      is_of_driver(dataset, {"CSV"})
+          ? "-oo X_POSSIBLE_NAMES=... -oo Y_POSSIBLE_NAMES=..., and put their names on the first "
+            "line"
+          : cat("-sql 'SELECT *, ... AS lon, ... AS lat FROM \"", table, "\"'");
+  throw UsageError(options_.name, ": no layer has geometries, or columns named lon and lat. For a ",
+                   "table of points, name its columns with ", advice, ". -s_srs gives their CRS");
+}
+
+const LayerLoan* VectorSource::loan_of(const OGRLayer& layer) const {
   const auto found = loans_.find(&layer);
-  const LayerLoan* loan = found != loans_.end() ? &found->second : nullptr;
-  const std::string where = query_result_ ? "" : options_.where;
-  const auto narrowed = [&](const std::string& condition) {
-    return loan != nullptr ? loan->narrowed(condition) : condition;
-  };
-  SourceLayer out;
+  return found != loans_.end() ? &found->second : nullptr;
+}
+
+Crs VectorSource::shared_crs(Crs crs) {
+  return known_crss_.try_emplace(identity_of(crs.get()), crs).first->second;
+}
+
+// Fills in all that is known of a layer before it is read, and returns how to read it.
+IngestRequest VectorSource::describe(const Chosen& chosen, const LayerNeeds& needs,
+                                     SourceLayer& out, const Notify& notify) {
+  OGRLayer& layer = *chosen.layer;
   out.name = layer.GetName();
-  out.crs =
-      options_.crs.empty() ? copy_crs(layer.GetSpatialRef()) : parse_crs(options_.crs, "-s_srs");
+  IngestRequest request = {.purpose = IngestRequest::Purpose::drawing,
+                           .layer = &layer,
+                           .subject = cat(options_.name, ", layer ", out.name),
+                           .where = query_result_ ? "" : options_.where,
+                           .is_query_result = query_result_ != nullptr,
+                           .skips_failures = options_.skip_failures,
+                           .remedy = ". Repair it, or burn the rest with -skipfailures"};
   out.value_field = find_field(layer, needs.value_field, "-a", options_);
   out.band_field = find_field(layer, needs.band_field, "-by", options_);
+  request.point_columns = PointColumns::of(layer, request.subject);
+  if (request.point_columns) {
+    request.point_columns->in_degrees = !given_crs_;
+    notify(request.point_columns->notice(layer, request.subject));
+  }
+  out.crs = given_crs_ ? given_crs_
+                       : shared_crs(request.point_columns ? parse_crs("EPSG:4326", "")
+                                                          : crs_of(layer, request.subject));
+  return request;
+}
 
-  const bool prefiltered = loan != nullptr && loan->is_filtered();
+// Returns false, having done nothing, unless the layer's stored blocks serve as they are.
+bool VectorSource::read_directly(const Chosen& chosen, const IngestRequest& request,
+                                 SourceLayer& out) const {
+  GDALDataset& dataset = *chosen.owner->dataset;
   driver::SptDataset* triple = driver::as_own(dataset);
-  const auto* direct = triple != nullptr ? dynamic_cast<driver::SptLayer*>(&layer) : nullptr;
-  if (direct != nullptr && !prefiltered) {
-    out.features = out.unfiltered = {triple->reader(), direct->index()};
-    // This reports a bad condition before any thread meets it.
-    if (!where.empty()) prepare_layer(dataset, layer, where, {});
-    out.pending_where = where;
-    out.definition = &layer;
-  } else {
-    const IngestRequest reading = {.purpose = IngestRequest::Purpose::drawing,
-                                   .subject = cat(options_.name, ", layer ", out.name),
-                                   .keeps_curves = needs.curves,
-                                   .skips_failures = options_.skip_failures,
-                                   .remedy = ". Repair it, or burn the rest with -skipfailures"};
-    const std::string path = query_result_ || loan != nullptr ? "" : chosen.owner->path;
-    SpoolRequest request = {reading, narrowed(where), path, options_.open,
-                            needs.resources.thread_count()};
-    for (std::optional<std::size_t>* field : {&out.value_field, &out.band_field}) {
+  const auto* stored = triple != nullptr ? dynamic_cast<driver::SptLayer*>(chosen.layer) : nullptr;
+  const LayerLoan* loan = loan_of(*chosen.layer);
+  if (stored == nullptr || request.point_columns || (loan != nullptr && loan->is_filtered()))
+    return false;
+  out.features = out.unfiltered = {triple->reader(), stored->index()};
+  // This reports a bad condition before any thread meets it.
+  if (!request.where.empty()) prepare_layer(dataset, *chosen.layer, request.where, {});
+  out.pending_where = request.where;
+  out.definition = chosen.layer;
+  return true;
+}
+
+// The requests are for one layer, or for any that share a stream.
+void VectorSource::spool(const Opened& owner, std::vector<IngestRequest> requests,
+                         const LayerNeeds& needs, const std::shared_ptr<format::Storage>& scratch,
+                         const std::vector<SourceLayer*>& out, const Progress& progress) const {
+  const bool is_shared = !query_result_ && has_shared_stream(*owner.dataset);
+  const std::string where = requests[0].where;
+  const auto narrow = [&](const std::string& condition) {
+    for (IngestRequest& request : requests) {
+      const LayerLoan* loan = loan_of(*request.layer);
+      request.where = loan != nullptr ? loan->narrowed(condition) : condition;
+    }
+  };
+  bool lacks_extent = false;
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    OGRLayer& layer = *requests[i].layer;
+    for (std::optional<std::size_t>* field : {&out[i]->value_field, &out[i]->band_field}) {
       if (!*field) continue;
-      request.ingest.fields.push_back(static_cast<int>(**field));
-      *field = request.ingest.fields.size() - 1;
+      requests[i].fields.push_back(static_cast<int>(**field));
+      *field = requests[i].fields.size() - 1;
     }
     // Without a stored extent, the spool's is the same if it has every feature, and saves a pass.
-    if (needs.declared_extent && (layer.TestCapability(OLCFastGetExtent) != 0 || !where.empty() ||
-                                  prefiltered || OGR_GT_IsNonLinear(layer.GetGeomType()) != 0)) {
-      out.declared_extent = declared_extent_of(layer);
-    }
-    const bool twice = !where.empty() && needs.unfiltered;
-    IngestReport report;
-    out.features = out.unfiltered =
-        spool_layer(dataset, layer, request, spool, report, part_of(progress, 0, twice ? 0.5 : 1));
-    if (report.skipped_curves > 0 && needs.declared_extent && !out.declared_extent)
-      out.declared_extent = declared_extent_of(layer);
-    request.where = narrowed("");
-    if (twice)
-      out.unfiltered =
-          spool_layer(dataset, layer, request, spool, report, part_of(progress, 0.5, 1));
+    const LayerLoan* loan = loan_of(layer);
+    const bool is_partial = !where.empty() || (loan != nullptr && loan->is_filtered());
+    if (needs.declared_extent &&
+        (layer.TestCapability(OLCFastGetExtent) != 0 || (is_partial && !is_shared)))
+      out[i]->declared_extent = declared_extent_of(layer);
+    lacks_extent = lacks_extent || (needs.declared_extent && !out[i]->declared_extent);
   }
-  if (!out.declared_extent && !out.box().empty()) out.declared_extent = out.box();
-  return out;
+
+  const SpoolSettings settings = {query_result_ || !loans_.empty() ? "" : owner.path, options_.open,
+                                  needs.resources.thread_count(), scratch};
+  const bool twice = !where.empty() && (needs.unfiltered || lacks_extent);
+  narrow(where);
+  std::vector<SpooledLayer> spooled =
+      spool_layers(*owner.dataset, requests, settings, part_of(progress, 0, twice ? 0.5 : 1));
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    out[i]->features = out[i]->unfiltered = spooled[i].blocks;
+    spooled[i].report.warn_of_losses(requests[i]);
+    // An arc reaches a little further than the segments that stand for it.
+    if (spooled[i].report.curves > 0 && needs.declared_extent && !out[i]->declared_extent &&
+        !is_shared)
+      out[i]->declared_extent = declared_extent_of(*requests[i].layer);
+  }
+  if (!twice) return;
+  narrow("");
+  spooled = spool_layers(*owner.dataset, requests, settings, part_of(progress, 0.5, 1));
+  for (std::size_t i = 0; i < requests.size(); ++i) out[i]->unfiltered = spooled[i].blocks;
 }
 
 std::vector<SourceLayer> VectorSource::read_layers(const LayerNeeds& needs,
-                                                   const Progress& progress) {
+                                                   const Progress& progress, const Notify& notify) {
   const std::vector<Chosen> chosen = choose_layers();
-  if (chosen.empty())
-    throw UsageError(options_.name,
-                     ": no layer has geometries. For a table of points, name its columns with -oo "
-                     "X_POSSIBLE_NAMES=... -oo Y_POSSIBLE_NAMES=...");
+  if (chosen.empty()) fail_without_geometries();
+  if (!options_.crs.empty()) given_crs_ = parse_crs(options_.crs, "-s_srs");
   // A small source never touches the disk. This share of the working memory is 16 MB by default.
   constexpr std::size_t kSpoolShare = 128;
-  source::Spool spool(
-      driver::scratch_storage_near(needs.output, needs.resources.working_bytes() / kSpoolShare));
+  const std::shared_ptr<format::Storage> scratch =
+      driver::scratch_storage_near(needs.output, needs.resources.working_bytes() / kSpoolShare);
   std::vector<SourceLayer> layers(chosen.size());
-  for (std::size_t i = 0; i < chosen.size(); ++i)
-    layers[i] = read_layer(chosen[i], needs, spool, step_of(progress, i, chosen.size()));
+  std::vector<IngestRequest> requests;
+  std::vector<SourceLayer*> waiting;
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    const Opened& owner = *chosen[i].owner;
+    IngestRequest request = describe(chosen[i], needs, layers[i], notify);
+    if (read_directly(chosen[i], request, layers[i])) continue;
+    requests.push_back(std::move(request));
+    waiting.push_back(&layers[i]);
+    if (i + 1 < chosen.size() && chosen[i + 1].owner == &owner && has_shared_stream(*owner.dataset))
+      continue;
+    const Progress step = part_of(progress, fraction(i + 1 - waiting.size(), chosen.size()),
+                                  fraction(i + 1, chosen.size()));
+    spool(owner, std::exchange(requests, {}), needs, scratch, std::exchange(waiting, {}), step);
+  }
+  for (SourceLayer& layer : layers) {
+    if (!layer.declared_extent && !layer.box().empty()) layer.declared_extent = layer.box();
+  }
   return layers;
 }
 

@@ -8,12 +8,13 @@
 #include "lib/crs/crs.h"
 #include "lib/options/groups.h"
 #include "lib/vector/layer_loan.h"
+#include "lib/vector/spool.h"
 
 namespace spt {
 
 struct SourceLayer {
   std::string name;
-  Crs crs;  ///< With -s_srs applied.
+  Crs crs;  ///< With -s_srs applied. Layers whose CRSs are given alike share one object.
   source::BlockSource features;
   /// The same layer before -where. Automatic grids and the bands of -by come from this, so that
   /// they are the same for every condition and every source format.
@@ -41,7 +42,6 @@ unsigned kinds_of_parts(const std::vector<SourceLayer>& layers);
 struct LayerNeeds {
   std::string value_field{};
   std::string band_field{};
-  bool curves = true;
   bool declared_extent = false;
   bool unfiltered = false;
   Resources resources{};
@@ -58,7 +58,8 @@ class VectorSource {
   bool is_triple() const;
 
   /// The layers last as long as this object.
-  std::vector<SourceLayer> read_layers(const LayerNeeds& needs, const Progress& progress);
+  std::vector<SourceLayer> read_layers(const LayerNeeds& needs, const Progress& progress,
+                                       const Notify& notify);
 
  private:
   struct Opened {
@@ -73,13 +74,22 @@ class VectorSource {
   void borrow();
   Chosen run_query();
   std::vector<Chosen> choose_layers();
-  SourceLayer read_layer(const Chosen& chosen, const LayerNeeds& needs, source::Spool& spool,
-                         const Progress& progress) const;
+  [[noreturn]] void fail_without_geometries() const;
+  const LayerLoan* loan_of(const OGRLayer& layer) const;
+  Crs shared_crs(Crs crs);
+  IngestRequest describe(const Chosen& chosen, const LayerNeeds& needs, SourceLayer& out,
+                         const Notify& notify);
+  bool read_directly(const Chosen& chosen, const IngestRequest& request, SourceLayer& out) const;
+  void spool(const Opened& owner, std::vector<IngestRequest> requests, const LayerNeeds& needs,
+             const std::shared_ptr<format::Storage>& scratch, const std::vector<SourceLayer*>& out,
+             const Progress& progress) const;
 
   SourceOptions options_;
   std::vector<Opened> datasets_;
   std::map<const OGRLayer*, LayerLoan> loans_;
   std::shared_ptr<OGRLayer> query_result_;
+  std::map<std::string, Crs> known_crss_;  ///< By identity_of().
+  Crs given_crs_;                          ///< From -s_srs.
 };
 
 }  // namespace spt

@@ -1,9 +1,10 @@
 #include "lib/vector/spool.h"
 
+#include <deque>
+
 #include "core/common/in_order.h"
 #include "driver/schema_conversion.h"
 #include "driver/vsi_storage.h"
-#include "lib/gdal/guard.h"
 #include "lib/gdal/pool.h"
 #include "lib/gdal/thread_relay.h"
 #include "lib/vector/input.h"
@@ -18,76 +19,89 @@ constexpr std::size_t kQueuedBytes = 16 << 20;  ///< Blocks that may wait for th
 constexpr std::uint64_t kMaxRawPoints = 32 << 20;
 
 // A shapefile's ids are its positions, so threads that each open it can read a range apiece.
-unsigned threads_for(GDALDataset& dataset, const SpoolRequest& request, GIntBig features) {
-  const bool by_ranges = !request.path.empty() && !driver::is_virtual_path(request.path) &&
-                         EQUAL(dataset.GetDriverName(), "ESRI Shapefile");
-  return by_ranges ? std::clamp<GIntBig>(features / kFeaturesForAThread, 1, request.threads) : 1;
+unsigned threads_for(GDALDataset& dataset, const SpoolSettings& settings, GIntBig features) {
+  const bool by_ranges = !settings.path.empty() && !driver::is_virtual_path(settings.path) &&
+                         is_of_driver(dataset, {"ESRI Shapefile"});
+  return by_ranges ? std::clamp<GIntBig>(features / kFeaturesForAThread, 1, settings.threads) : 1;
 }
 
-std::shared_ptr<OGRLayer> open_again(const std::string& name, const SpoolRequest& request) {
-  const std::shared_ptr<GDALDataset> dataset = open_vector(request.path, request.open_options);
+std::shared_ptr<OGRLayer> open_again(const std::string& name, const IngestRequest& request,
+                                     const SpoolSettings& settings) {
+  const std::shared_ptr<GDALDataset> dataset = open_vector(settings.path, settings.open_options);
   OGRLayer* layer = dataset->GetLayerByName(name.c_str());
   if (layer == nullptr)
-    throw IoError(request.path, ": layer ", name, " disappeared while it was being read");
-  prepare_layer(*dataset, *layer, request.where, request.ingest.fields);
+    throw IoError(settings.path, ": layer ", name, " disappeared while it was being read");
+  prepare_ingest(*dataset, *layer, request);
   return {dataset, layer};
+}
+
+format::Schema schema_of(const IngestRequest& request) {
+  format::Schema schema;
+  schema.name = request.layer->GetName();
+  for (const int field : request.fields)
+    schema.fields.push_back(driver::to_field(*request.layer->GetLayerDefn()->GetFieldDefn(field)));
+  return schema;
+}
+
+// The number of features to come, or -1 if only reading them would tell.
+GIntBig expected_features(GDALDataset& dataset, std::span<const IngestRequest> requests) {
+  if (requests.size() > 1 || !requests[0].where.empty()) return -1;
+  OGRLayer& layer = *requests[0].layer;
+  prepare_ingest(dataset, layer, requests[0]);
+  return layer.TestCapability(OLCFastFeatureCount) != 0 ? layer.GetFeatureCount(FALSE) : -1;
 }
 
 }  // namespace
 
-source::BlockSource spool_layer(GDALDataset& dataset, OGRLayer& layer, const SpoolRequest& request,
-                                source::Spool& spool, IngestReport& report,
-                                const Progress& progress) {
-  prepare_layer(dataset, layer, request.where, request.ingest.fields);
-  format::Schema schema;
-  schema.name = layer.GetName();
-  for (const int field : request.ingest.fields)
-    schema.fields.push_back(driver::to_field(*layer.GetLayerDefn()->GetFieldDefn(field)));
-  spool.begin_layer(schema);
-
-  const bool is_counted = layer.TestCapability(OLCFastFeatureCount) != 0 && request.where.empty();
-  const GIntBig features = is_counted ? layer.GetFeatureCount(FALSE) : -1;
-  const unsigned threads = threads_for(dataset, request, features);
-  const Pool<OGRLayer> handles([&] { return open_again(schema.name, request); },
-                               {{&layer, [](OGRLayer*) {}}});
+std::vector<SpooledLayer> spool_layers(GDALDataset& dataset,
+                                       std::span<const IngestRequest> requests,
+                                       const SpoolSettings& settings, const Progress& progress) {
+  using Item = std::pair<std::size_t, format::EncodedBlock>;  // With the index of its request.
+  std::deque<source::Spool> spools;
+  for (const IngestRequest& request : requests)
+    spools.emplace_back(settings.scratch, schema_of(request));
+  const GIntBig features = expected_features(dataset, requests);
+  const unsigned threads = threads_for(dataset, settings, features);
+  const Pool<OGRLayer> handles(
+      [&, name = std::string(requests[0].layer->GetName())] {
+        return open_again(name, requests[0], settings);
+      },
+      {{requests[0].layer, [](OGRLayer*) {}}});
+  // One for each request, or with several threads, for each range.
   std::vector<IngestReport> reports(threads == 1 ? 1 : divide_up(features, kRangeFeatures));
   std::atomic<std::uint64_t> points = 0;
   ThreadRelay relay;
-  const auto read = [&](std::size_t task, const InOrder<format::EncodedBlock>::Emit& emit) {
+  const auto read = [&](std::size_t task, const InOrder<Item>::Emit& emit) {
     const ThreadRelay::Scope relayed(relay);
-    const auto encode = [&](const format::Features& block) {
+    const auto encode = [&](std::size_t request, const format::Features& block) {
       const bool raw = (points += block.geometries.points.size()) <= kMaxRawPoints;
-      emit_encoded(block, raw ? format::Encoding::raw : format::Encoding::packed, emit);
+      emit_encoded(block, raw ? format::Encoding::raw : format::Encoding::packed,
+                   [&](format::EncodedBlock encoded, std::size_t bytes) {
+                     emit({request, std::move(encoded)}, bytes);
+                   });
     };
     const auto first = static_cast<GIntBig>(task) * kRangeFeatures;
-    const IdRange range = {first, first + kRangeFeatures};
-    reports[task] = ingest(*handles.borrow(), request.ingest, encode,
-                           threads == 1 ? std::nullopt : std::optional(range));
+    if (threads == 1) {
+      reports = ingest(dataset, requests, encode);
+    } else {
+      reports[task] = ingest_range(*handles.borrow(), requests[0], {first, first + kRangeFeatures},
+                                   std::bind_front(encode, 0));
+    }
   };
   std::uint64_t done = 0;
-  const auto write = [&](std::size_t, format::EncodedBlock block) {
-    done += block.entry.feature_count;
-    spool.add(std::move(block));
+  const auto write = [&](std::size_t, Item item) {
+    done += item.second.entry.feature_count;
+    spools[item.first].add(std::move(item.second));
   };
-  InOrder<format::EncodedBlock>::run(
-      reports.size(), threads, kQueuedBytes, read, write, [&](std::size_t) {
-        relay.deliver();
-        progress(features > 0 ? std::min(1.0, fraction(done, features)) : 0);
-      });
-  relay.deliver();
-
-  report = {};
-  for (const IngestReport& part : reports)
-    report = {report.skipped_curves + part.skipped_curves, report.failures + part.failures};
-  const std::string& subject = request.ingest.subject;
-  if (report.failures > 0)
-    warn(subject, ": skipped what ", counted(report.failures, "read error"), " made unreadable");
-  if (report.skipped_curves > 0) {
-    warn(subject, ": skipped ", counted(report.skipped_curves, "curved feature"),
-         report.skipped_curves == 1 ? " or surface" : " or surfaces",
-         ", as gdal_rasterize does. Add -merge last to have them drawn");
-  }
-  return spool.end_layer();
+  InOrder<Item>::run(reports.size(), threads, kQueuedBytes, read, write, [&](std::size_t) {
+    relay.deliver();
+    progress(features > 0 ? std::min(1.0, fraction(done, features)) : 0);
+  });
+  std::vector<SpooledLayer> layers(spools.size());
+  for (std::size_t i = 0; i < reports.size(); ++i)
+    layers[threads == 1 ? i : 0].report.add(reports[i]);
+  for (std::size_t i = 0; i < spools.size(); ++i) layers[i].blocks = spools[i].finish();
+  return layers;
 }
 
 }  // namespace spt

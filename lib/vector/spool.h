@@ -1,4 +1,4 @@
-// Streams a layer of any format, once, into a spool. From there every source takes the same path:
+// Streams layers of any format, once, into spools. From there every source takes the same path:
 // its extent is known, a tile reads only its own blocks, and memory stays flat.
 #pragma once
 
@@ -9,19 +9,22 @@
 
 namespace spt {
 
-struct SpoolRequest {
-  IngestRequest ingest;
-  std::string where;
-  /// Opening this path gives the same layer again, for another thread. Empty if none does.
+struct SpoolSettings {
+  /// Opening this path gives the same layers again, for another thread. Empty if none does.
   std::string path;
   const OpenOptions& open_options;
   unsigned threads;
+  std::shared_ptr<format::Storage> scratch;
 };
 
-/// The result has the requested fields, in that order. Warns of what is left out, which `report`
-/// counts.
-source::BlockSource spool_layer(GDALDataset& dataset, OGRLayer& layer, const SpoolRequest& request,
-                                source::Spool& spool, IngestReport& report,
-                                const Progress& progress);
+struct SpooledLayer {
+  source::BlockSource blocks;  ///< It has the requested fields, in that order.
+  IngestReport report;
+};
+
+/// The requests are for one layer, or for any that share a stream.
+std::vector<SpooledLayer> spool_layers(GDALDataset& dataset,
+                                       std::span<const IngestRequest> requests,
+                                       const SpoolSettings& settings, const Progress& progress);
 
 }  // namespace spt

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from ._calls import Call, encoded
 from ._errors import UsageError
 from ._library import library
-from ._like import grid_as_vrt, is_in_degrees, is_template, with_grid_last
+from ._like import grid_as_vrt, is_template, with_grid_last
 
-NODATA_KEYS = "_FillValue", "missing_value", "nodata"
+NODATA_KEYS = "_FillValue", "missing_value", "fill_value", "nodata", "nodatavals"
 _GF_WRITE = 1
 # Other types are copied as doubles.
 _GDAL_TYPES = {"uint8": b"Byte", "uint16": b"UInt16", "int16": b"Int16", "float32": b"Float32"}
@@ -45,7 +45,7 @@ def _seems_to_end_in_bands(first: int, second: int, last: int) -> bool:
 
 def _nodata_values(array: Any) -> list[Any]:
     attrs = array.attrs if is_template(array) else {}
-    return [v for key in NODATA_KEYS if attrs.get(key) is not None for v in np.ravel(attrs[key])]
+    return [v for key in NODATA_KEYS for v in np.ravel(attrs.get(key)) if v is not None]
 
 
 def cells_of(array: Any, name: str) -> NDArray[Any]:
@@ -105,7 +105,7 @@ def raster_of(call: Call, cells: NDArray[Any], name: str, labels: Any, nodata: A
     for number, band_name in enumerate(_band_names(labels), 1):
         library.GDALSetDescription(library.GDALGetRasterBand(raster, number), encoded(band_name))
     if is_labelled(labels) and labels.coords:
-        vrt = grid_as_vrt(labels, "EPSG:4326" if is_in_degrees(labels) else None)
+        vrt = grid_as_vrt(labels)
         grid = call.owned(library.GDALOpen(encoded(vrt), 0), library.GDALClose)
         geotransform = (c_double * 6)()
         library.GDALGetGeoTransform(grid, geotransform)

@@ -6,12 +6,14 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from ._crs import crs_of_array, grid_mapping_of
 from ._errors import UsageError
 
 _NAMES = {
     "X": ("x", "lon", "longitude", "easting", "projection_x_coordinate"),
     "Y": ("y", "lat", "latitude", "northing", "projection_y_coordinate"),
 }
+_DEGREES_NORTH = "degree_north", "degree_n", "degreen"
 
 
 def is_template(value: object) -> bool:
@@ -36,11 +38,16 @@ def with_grid_last(array: Any) -> Any:
     return array.transpose(..., _dimension(array, "Y"), _dimension(array, "X"))
 
 
-def is_in_degrees(array: Any) -> bool:
-    """Whether its rows are latitudes, as the CF conventions mark them."""
+def _is_in_degrees(array: Any, trusts_names: bool) -> bool:
+    """Whether its rows are latitudes, as the CF conventions mark them or as they are named."""
     rows = _dimension(array, "Y")
-    units = str(array.coords[rows].attrs.get("units")) if rows in array.coords else ""
-    return units.lower() in ("degrees_north", "degree_north", "degrees_n", "degree_n")
+    if rows not in array.coords:
+        return False
+    attrs = array.coords[rows].attrs
+    if str(attrs.get("units")).lower().replace("degrees", "degree") in _DEGREES_NORTH:
+        return True
+    is_named = not {rows.lower(), attrs.get("standard_name")}.isdisjoint({"lat", "latitude"})
+    return trusts_names and is_named and bool(np.abs(array.coords[rows].values).max() <= 90)
 
 
 def _edge_and_step(array: Any, dim: str, stored: tuple[float, float] | None) -> tuple[float, float]:
@@ -63,21 +70,20 @@ def _edge_and_step(array: Any, dim: str, stored: tuple[float, float] | None) -> 
     raise UsageError(f"the array's {dim} is not evenly spaced, so it has no grid")
 
 
-def grid_as_vrt(array: Any, default_crs: str | None = None) -> str:
-    """A DataArray's grid and CRS, as a name that GDAL opens."""
+def grid_as_vrt(array: Any, trusts_names: bool = False) -> str:
+    """A DataArray's grid and CRS, as a name that GDAL opens. Without a CRS, axes that are marked as
+    longitude and latitude give it EPSG:4326. With `trusts_names`, so do ones that are so named."""
     if not is_template(array):
         raise TypeError(f"expected a path or a DataArray, not {type(array).__name__}")
     rows, columns = _dimension(array, "Y"), _dimension(array, "X")
-    mapping = array.encoding.get("grid_mapping", array.attrs.get("grid_mapping", "spatial_ref"))
-    place = array.coords[mapping].attrs if mapping in array.coords else {}
-    stored = [float(word) for word in place.get("GeoTransform", "").split()]
+    stored = [float(word) for word in grid_mapping_of(array).get("GeoTransform", "").split()]
     x0, dx = _edge_and_step(array, columns, (stored[0], stored[1]) if stored else None)
     y0, dy = _edge_and_step(array, rows, (stored[3], stored[5]) if stored else None)
     x_skew, y_skew = (stored[2], stored[4]) if stored else (0.0, 0.0)
     size = {"rasterXSize": str(array.sizes[columns]), "rasterYSize": str(array.sizes[rows])}
     root = ElementTree.Element("VRTDataset", size)
-    if wkt := place.get("crs_wkt", place.get("spatial_ref", default_crs)):
-        ElementTree.SubElement(root, "SRS").text = wkt
+    if crs := crs_of_array(array) or ("EPSG:4326" if _is_in_degrees(array, trusts_names) else None):
+        ElementTree.SubElement(root, "SRS").text = crs
     geotransform = ", ".join(map(repr, (x0, dx, x_skew, y0, y_skew, dy)))
     ElementTree.SubElement(root, "GeoTransform").text = geotransform
     ElementTree.SubElement(root, "VRTRasterBand", dataType="Byte", band="1")

@@ -9,13 +9,12 @@ from typing import Any, Literal, TypedDict
 import numpy as np
 
 from ._calls import encoded
+from ._crs import Crs, crs_text
 from ._errors import UsageError
 from ._like import grid_as_vrt
 
 StrPath = str | os.PathLike[str]
 Device = Literal["auto", "cpu", "gpu"]
-# Text that PROJ knows, an EPSG number, or a CRS object of pyproj, rasterio or osgeo.osr.
-Crs = Any
 KeyValues = Mapping[str, object] | Sequence[str] | str
 
 
@@ -39,6 +38,7 @@ class RasterJobOptions(JobOptions, total=False):
 class SourceOptions(TypedDict, total=False):
     """The flags of every job that reads vectors."""
 
+    l: str | Sequence[str] | None  # noqa: E741
     where: str | None
     oo: KeyValues | None
     skipfailures: bool
@@ -49,7 +49,6 @@ class SourceOptions(TypedDict, total=False):
 class GriddingOptions(RasterJobOptions, SourceOptions, total=False):
     """The flags of the jobs that put vectors on a grid."""
 
-    l: str | Sequence[str] | None  # noqa: E741
     sql: str | None
     dialect: str | None
     a: str | None
@@ -90,6 +89,7 @@ class MergeOptions(JobOptions, SourceOptions, total=False):
     nln: str | None
     select: str | Sequence[str] | None
     src_layer_field_name: str | None
+    default_srs: Crs
     lco: KeyValues | None
     append: bool
 
@@ -111,18 +111,6 @@ def shareable_path(path: StrPath) -> str:
     if archive := re.match(r"(/vsi(?:zip|tar|gzip)/)(?![/{]|vsi)(.*)", name):
         return archive[1] + os.path.join(os.getcwd(), archive[2])
     return os.path.abspath(name) if os.path.exists(name) else name
-
-
-def crs_text(crs: Crs) -> str:
-    if isinstance(crs, str):
-        return crs
-    if isinstance(crs, numbers.Integral):
-        return f"EPSG:{crs}"
-    if hasattr(crs, "ExportToWkt"):
-        return str(crs.ExportToWkt(["FORMAT=WKT2_2019"]))
-    if hasattr(crs, "to_wkt"):
-        return str(crs.to_wkt())
-    raise TypeError(f"{crs!r} is no CRS. Give text such as 'EPSG:4326', a number or a CRS object")
 
 
 def _word(value: Any) -> str:
@@ -218,7 +206,9 @@ def _text_or_file(value: Any) -> _Uses:
 
 
 def _like(value: Any) -> _Uses:
-    return [[shareable_path(value) if isinstance(value, str | os.PathLike) else grid_as_vrt(value)]]
+    if isinstance(value, str | os.PathLike):
+        return [[shareable_path(value)]]
+    return [[grid_as_vrt(value, trusts_names=True)]]
 
 
 def _data_type(value: Any) -> _Uses:
@@ -229,7 +219,7 @@ def _data_type(value: Any) -> _Uses:
 _CONVERTERS: dict[str, Callable[[Any], _Uses]] = {
     **dict.fromkeys(("l", "burn", "init", "b"), _each),
     **dict.fromkeys(("oo", "to", "co", "lco"), _key_values),
-    **dict.fromkeys(("t_srs", "s_srs", "a_srs", "te_srs"), _crs),
+    **dict.fromkeys(("t_srs", "s_srs", "a_srs", "te_srs", "default_srs"), _crs),
     **dict.fromkeys(("where", "sql"), _text_or_file),
     **dict.fromkeys(("mask", "report", "normalize"), _path),
     "te": _exactly(4),

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._calls import calling, text_list
+from ._crs import Crs, crs_text
 from ._errors import UsageError
 from ._gpu_arrays import GpuArray, is_on_gpu
 from ._library import library
-from ._options import Crs, Device, crs_text
+from ._options import Device
 
 
 class _Transformer:

@@ -53,8 +53,7 @@ class Pipeline : public testing::TestWithParam<Merge> {
   // Written by several threads, so that ThreadSanitizer sees that pipeline too.
   Pipeline() {
     // The spool's memory runs out part-way.
-    source::Spool spool(format::scratch_storage(testing::TempDir(), 20000));
-    spool.begin_layer({});
+    source::Spool spool(format::scratch_storage(testing::TempDir(), 20000), {});
     InOrder<format::EncodedBlock>::run(
         200, 4, 5000,
         [](std::size_t seed, const auto& emit) {
@@ -62,7 +61,7 @@ class Pipeline : public testing::TestWithParam<Merge> {
         },
         [&](std::size_t, format::EncodedBlock block) { spool.add(std::move(block)); },
         [](std::size_t) {});
-    layer_.blocks = spool.end_layer();
+    layer_.blocks = spool.finish();
     drawing_.grid = {kWindow.right, kWindow.bottom, {}};
     layer_.make_selector = [] {
       return [](const format::BlockEntry& block, source::Selection& out) {
@@ -107,7 +106,7 @@ class Pipeline : public testing::TestWithParam<Merge> {
         kept_apart ? unpack(memory.canvas(kWindow), drawn.packed_flags, kWindow, room).value()
                    : memory.canvas(kWindow);
     BandRecipe recipe;
-    if (GetParam() == Merge::cover) recipe.constant = 1;
+    if (GetParam() == Merge::cover) recipe.constant = {1};
     report = burner.report();
     failure = burner.gpu_failure();
     std::vector<std::uint64_t> out(kWindow.area());
