@@ -399,10 +399,10 @@ def test_the_tool_needs_no_plugin():
     assert burn(county(), env={"GDAL_DRIVER_PATH": "disable"}).band.any()
 
 
-def test_wrapdateline_cuts_a_pacific_map_where_it_is_torn():
+def test_a_pacific_map_is_cut_where_it_is_torn():
     source = write_source("s.spt", ["LINESTRING (-31 10, -29 10)"], "EPSG:4326")
     flags = "-t_srs EPSG:3832 -te -21e6 0 21e6 2e6 -ts 420 20 -merge length"
-    assert "-wrapdateline" in burn(source, flags).messages
+    assert burn(source, flags).band.sum() == pytest.approx(6378137 * np.radians(2))
     assert burn(source, f"{flags} -wrapdateline").band.sum() == pytest.approx(
         6378137 * np.radians(2)
     )
@@ -414,12 +414,13 @@ def test_a_geographic_raster_across_the_antimeridian():
         (5, 0),
         (14, 0),
     }
-    assert "-wrapdateline" in burn(source, "-te 170 -21 190 -20 -tr 1 1").messages
+    assert set(burn(source, "-te 170 -21 190 -20 -tr 1 1").burned()) == {(5, 0), (14, 0)}
 
 
-def test_features_on_the_far_side_are_warned_of():
+def test_features_on_the_far_side_stay_off_the_map():
     source = write_source("s.spt", [LINE, "LINESTRING (100 5, 110 -5)"], "EPSG:4326")
-    assert "-spat" in burn(source, "-te -125 24 -66 50 -te_srs EPSG:4326").messages
+    flags = "-te -125 24 -66 50 -te_srs EPSG:4326"
+    assert_same_cells(burn(source, flags).cells, burn(source, f"{flags} -where fid=0").cells)
 
 
 def test_invert_without_layer_names_takes_all_layers_together():
@@ -436,12 +437,12 @@ def test_choices_that_would_hide_the_result():
 
 
 @pytest.mark.parametrize("wrap", ["", "-wrapdateline"])
-def test_antarctica_around_a_northern_map_is_reported(wrap):
+def test_antarctica_stays_off_a_northern_map(wrap):
     coast = ",".join(f"{x} -70" for x in range(-180, 181, 20))
     land = f"POLYGON (({coast},180 -90,-180 -90,-180 -70))"
     flags = f"-t_srs EPSG:5070 -te -3e6 0 3e6 4e6 -ts 60 40 {wrap}"
     ours = burn(write_source("s.spt", [land], "EPSG:4326"), flags)
-    assert ours.band.any() and "Select the region first" in ours.messages
+    assert not ours.band.any() and "nothing was burned" in ours.messages
 
 
 @pytest.mark.parametrize(

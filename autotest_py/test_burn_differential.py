@@ -186,12 +186,21 @@ def test_open_options(device):
     compare("s.csv", f"-a v -oo X_POSSIBLE_NAMES=east -oo Y_POSSIBLE_NAMES=north {GRID}", device)
 
 
-def test_curves_burn_nothing_but_are_reported(device):
-    source = write_source(
-        "s.gpkg", ["CIRCULARSTRING (1 1, 10 10, 20 1)", "LINESTRING (0 20, 30 20)"]
-    )
-    assert "1 curved feature" in compare(source, f"-burn 1 {GRID}", device).messages
-    assert burn(source, f"-burn 1 -merge last {GRID}", device).band[17:19, 10].any()
+@pytest.mark.parametrize(
+    ("shape", "linear"),
+    [
+        ("CIRCULARSTRING (1 1, 10 10, 20 1)", "LINESTRING"),
+        ("MULTISURFACE (CURVEPOLYGON (CIRCULARSTRING (1 9, 19 9, 1 9)))", "MULTIPOLYGON"),
+        ("TRIANGLE ((1 1, 15 1, 1 15, 1 1))", "POLYGON"),
+        ("TIN (((20 1, 35 1, 20 15, 20 1)))", "MULTIPOLYGON"),
+    ],
+)
+def test_curves_and_surfaces_burn_as_their_linear_forms_do(shape, linear, device):
+    Path("s.csv").write_text(f'WKT,v\n"{shape}",1\n')
+    run("ogr2ogr", "-nlt", linear, "linear.gpkg", "s.csv")
+    theirs = rasterize("linear.gpkg", f"-burn 1 {GRID}").cells
+    assert theirs.any()
+    assert_same_cells(burn("s.csv", f"-burn 1 {GRID}", device).cells, theirs)
 
 
 @pytest.mark.parametrize("flags", ["-burn 7", "-burn 7 -at", "-a n", "-burn 2 -add -init 1"])
@@ -305,11 +314,11 @@ def test_real_contours(data, device):
     compare(f"/vsizip/{data}/misc/contour.zip", "-3d -tr 30 30", device)
 
 
-def test_skipped_curves_still_count_in_the_extent():
+def test_curves_count_in_the_extent_as_arcs():
     Path("s.csv").write_text(
         'WKT,v\n"CIRCULARSTRING (0 0, 5 5, 10 0)",1\n"LINESTRING (1 1, 4 2)",5\n'
     )
-    compare("s.csv", "-a v -tr 1 1", "cpu")
+    assert burn("s.csv", "-a v -tr 1 1").transform == rasterize("s.csv", "-a v -tr 1 1").transform
 
 
 def test_a_date_burns_its_year():
@@ -330,13 +339,3 @@ def test_a_subdataset_is_appended_and_updated():
     assert_same_cells(
         read_raster("GPKG:both.gpkg:lines").cells[:1], rasterize(source, f"-burn 3 {GRID}").cells
     )
-
-
-def test_surfaces_burn_nothing_but_are_reported():
-    rows = [
-        "TRIANGLE ((1 1, 15 1, 1 15, 1 1))",
-        "TIN (((20 1, 35 1, 20 15, 20 1)))",
-        "LINESTRING (0 20, 30 20)",
-    ]
-    Path("s.csv").write_text("WKT,v\n" + "".join(f'"{wkt}",1\n' for wkt in rows))
-    assert "surfaces" in compare("s.csv", f"-burn 1 {GRID}", "cpu").messages

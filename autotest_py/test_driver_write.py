@@ -265,6 +265,39 @@ def test_text_that_is_not_utf8_is_kept_with_a_warning(copy):
     Path("in.csv").write_bytes(b"n,word\n1,caf\xe9\n")
     assert "field word has text that is not UTF-8" in copy("out.spt", "in.csv").stderr
     assert read("out.spt", lambda layer: layer.GetNextFeature().GetFieldAsBinary(1)) == b"caf\xe9"
+    Path("good.csv").write_text("n,word\n1,café\n")
+    copy("good.spt", "good.csv")
+    for name in "good", "out":
+        is_claimed = read(f"{name}.spt", lambda layer: layer.TestCapability(ogr.OLCStringsAsUTF8))
+        assert is_claimed == (name == "good")
+
+
+def test_a_released_set_is_read_to_see_whether_it_is_utf8():
+    path = Path(__file__).parent / "fixtures/v1/packed.spt"
+    assert read(path, lambda layer: layer.TestCapability(ogr.OLCStringsAsUTF8))
+
+
+def test_a_field_with_nulls_is_nullable():
+    dataset = create("out.spt")
+    layer = numbered_points("a", [1]).add_to(dataset)
+    layer.SyncToDisk()
+    field = ogr.FieldDefn("late", ogr.OFTInteger)
+    field.SetNullable(False)
+    layer.CreateField(field)
+    del layer, dataset
+    assert read("out.spt", lambda layer: layer.GetLayerDefn().GetFieldDefn(1).IsNullable())
+
+
+def test_many_small_layers_leave_few_dead_bytes():
+    numbered_points("a", [1], "EPSG:4269").write("a.spt")
+    merge("many.spt", "a.spt")
+    Path("many.spt").chmod(0o640)
+    for i in range(60):
+        translate("many.spt", "a.spt", f"-update -nln l{i}")
+    merge("copy.spt", "many.spt")
+    status = Path("many.spt").stat()
+    assert status.st_size < 3 * Path("copy.spt").stat().st_size + 2**18
+    assert (status.st_mode & 0o777, len(layer_names("many.spt"))) == (0o640, 61)
 
 
 def test_good_text_gets_no_warning():
@@ -293,9 +326,9 @@ def test_a_bad_option_is_refused(option):
 
 def test_driver_metadata():
     items = gdal.GetDriverByName("SPT").GetMetadata()
-    for name in ("VECTOR", "OPEN", "CREATE", "CREATE_LAYER", "VIRTUALIO", "Z_GEOMETRIES"):
+    for name in ("VECTOR", "OPEN", "CREATE", "CREATE_LAYER", "VIRTUALIO", "CURVE_GEOMETRIES"):
         assert items[f"DCAP_{name}"] == "YES"
     assert items["DMD_EXTENSIONS"] == "spt"
-    assert {"DCAP_RASTER", "DCAP_UPDATE", "DCAP_CURVE_GEOMETRIES"}.isdisjoint(items)
+    assert {"DCAP_RASTER", "DCAP_UPDATE"}.isdisjoint(items)
     listing = run("ogrinfo", "--format", "SPT").stdout
     assert all(f'name="{name}"' in listing for name in ("ENCODING", "SORT", "VERIFY"))

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from sources import write_osm, write_overture
 from support import read_raster, run
 
 ROOT = Path(__file__).parents[1]
@@ -58,6 +59,26 @@ def test_tutorial():
     )
     run_python(*examples("tutorial.md", "python"), "matplotlib")
     assert Path("road-density.png").stat().st_size > 10000
+
+
+def test_recipes_for_tables_and_openstreetmap():
+    Path("cafes.csv").write_text("name,Longitude,Latitude,seats\na,10.5,45.5,10\nb,10.6,45.6,\n")
+    Path(write_osm()).rename("city.osm")
+    table, streets, _ = examples("recipes.md", "sh")
+    run("bash", "-ec", table + streets)
+    assert read_raster("seats.tif").cells.sum() == 10
+    assert read_raster("streets.tif").cells.sum() > 1000
+
+
+def test_recipe_for_geoparquet():
+    Path(write_overture()).rename("places.parquet")
+    run("bash", "-ec", examples("recipes.md", "sh")[2])
+    assert read_raster("places.tif").cells.sum() == 12
+
+
+def test_recipe_for_geopandas():
+    run_python(*examples("recipes.md", "python"), "geopandas", "pyogrio")
+    assert read_raster("routes.tif").cells.any()
 
 
 def test_links_lead_somewhere():

@@ -119,9 +119,8 @@ def test_the_result_lines_up_with_its_template(roads, kind):
     centres = {"lon": np.linspace(-80.003, -79.89, 37), "lat": np.linspace(36.99, 37.11, 31)}
     coords = {name: values.astype(kind) for name, values in centres.items()}
     template = xarray.DataArray(np.ones((37, 31, 2)), coords, ("lon", "lat", "time"))
-    with pytest.warns(gdal_spt.SptWarning, match="no CRS"):
-        result = gdal_spt.burn(roads, like=template, a="lanes")
-        window = gdal_spt.burn(roads, like=template, a="lanes", window=(3, 4, 20, 10))
+    result = gdal_spt.burn(roads, like=template, a="lanes")
+    window = gdal_spt.burn(roads, like=template, a="lanes", window=(3, 4, 20, 10))
     assert (result * template).sizes == template.sizes
     assert result.sel(lon=-79.98, lat=37.035, method="nearest") == 7
     assert window.drop_vars("spatial_ref").equals(result[4:14, 3:23].drop_vars("spatial_ref"))

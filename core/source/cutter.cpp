@@ -1,5 +1,7 @@
 #include "core/source/cutter.h"
 
+#include <numbers>
+
 namespace spt::source {
 namespace {
 
@@ -19,6 +21,27 @@ Box shifted(const Box& box, double distance) {
   return {{box.x.min + distance, box.x.max + distance}, box.y};
 }
 
+// Far from where they are meant to be used, some formulas fold over and put a place where another
+// belongs, as UTM's series does a quarter of the globe away. The result fails for those places.
+project::Transformer without_folds(project::Transformer to_map, project::Transformer from_map,
+                                   double turn) {
+  return [forward = std::move(to_map), back = std::move(from_map), turn](double* x, double* y,
+                                                                         std::size_t count) {
+    constexpr double kMostMiss = 1.0 / 720;  // In turns. Some inverses are rough.
+    const std::vector<double> longitudes(x, x + count);
+    const std::vector<double> latitudes(y, y + count);
+    forward(x, y, count);
+    std::vector<double> x_again(x, x + count);
+    std::vector<double> y_again(y, y + count);
+    back(x_again.data(), y_again.data(), count);
+    for (std::size_t i = 0; i < count; ++i) {
+      const double across = std::remainder(x_again[i] - longitudes[i], turn) *
+                            std::cos(latitudes[i] * 2 * std::numbers::pi / turn);
+      if (std::hypot(across, y_again[i] - latitudes[i]) > kMostMiss * turn) x[i] = y[i] = kNaN;
+    }
+  };
+}
+
 }  // namespace
 
 Cutter::Cutter(const Tears& tears, const project::Transformer& layer_to_map) : tears_(tears) {
@@ -28,6 +51,9 @@ Cutter::Cutter(const Tears& tears, const project::Transformer& layer_to_map) : t
   } else {
     (tears.degrees == Tears::Degrees::on_map ? to_degrees_ : to_map_) = layer_to_map;
   }
+  to_sample_ = tears.from_map.kind == project::Transformation::Kind::none
+                   ? to_map_
+                   : without_folds(to_map_, tears.from_map.make_transformer(), tears.span.turn);
 }
 
 // Coordinates elsewhere mean a wrong CRS. They are left to fail, and so to be reported.
@@ -52,7 +78,7 @@ Domain::Cover Cutter::cover_of(const Box& box) const {
   const auto last = static_cast<int>(span.turns_home(box.x.min));
   for (auto turns = static_cast<int>(span.turns_home(box.x.max)); turns <= last; ++turns) {
     const Box home = shifted(box, turns * span.turn).padded(2 * span.inset);
-    const Domain::Cover cover = tears_.domain->cover_of(home, to_map_);
+    const Domain::Cover cover = tears_.domain->cover_of(home, to_sample_);
     all = {all.any_shown || cover.any_shown, all.any_hidden || cover.any_hidden};
   }
   return all;
@@ -197,15 +223,18 @@ std::optional<std::vector<Path>> Cutter::cut(PartKind kind, std::span<const Poin
     return wrap_path(is_ring);
   }
   if (path_.size() == 1) {
-    const bool is_hidden = cover_of(course.box).any_hidden && !is_finite(on_map(path_[0]).xy());
+    if (!cover_of(course.box).any_hidden) return std::nullopt;
+    Vertex point = path_[0];
+    to_sample_(&point.x, &point.y, 1);
+    const bool is_hidden = !is_finite(point.xy());
     return is_hidden ? std::optional(std::vector<Path>()) : std::nullopt;
   }
   bool is_torn = meets_edge(course.box.x) || course.has_whole_turn;
   if (!is_torn && !rounds_pole && !cover_of(course.box).any_hidden) return std::nullopt;
   std::vector<Path> pieces;
   for (const Path& piece : wrap_path(is_ring)) {
-    is_torn |= is_ring ? tears_.domain->clip_ring(piece, to_map_, pieces)
-                       : tears_.domain->clip_line(piece, to_map_, pieces);
+    is_torn |= is_ring ? tears_.domain->clip_ring(piece, to_sample_, pieces)
+                       : tears_.domain->clip_line(piece, to_sample_, pieces);
   }
   if (!is_torn) return std::nullopt;
   for (Path& piece : pieces) piece = curve_on_map(piece, is_ring);

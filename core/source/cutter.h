@@ -18,6 +18,9 @@ struct Tears {
   project::Transformation to_degrees{};  ///< These two serve `in_between`.
   project::Transformation from_degrees{};
 
+  /// From the map back to degrees. Its kind is `none` if the projection has no inverse.
+  project::Transformation from_map{};
+
   LongitudeSpan span;
   /// A part within these longitudes does not meet the span's edge.
   Range intact = {-kInfinity, kInfinity};
@@ -77,6 +80,7 @@ class Cutter {
   const Tears& tears_;
   project::Transformer to_degrees_;  ///< Empty if the layer has them.
   project::Transformer to_map_;      ///< From degrees. Empty if the map has them.
+  project::Transformer to_sample_;   ///< The same for the domain, which must not believe a fold.
   Path path_;                        ///< The present part, in degrees.
 };
 

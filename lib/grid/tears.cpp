@@ -29,7 +29,15 @@ Range intact_in_projection(const source::LongitudeSpan& span) {
   return {span.west - margin(span.west), span.east() + margin(span.east())};
 }
 
-// The longitudes between two places in the raster, in pixels from its corners.
+Transformation inverse_if_any(const Crs& target, const Crs& base, const Box& extent) {
+  try {
+    return resolve_transformation(target, base, extent);
+  } catch (const UsageError&) {
+    return {};
+  }
+}
+
+// The longitudes of the raster without a border of `inset` pixels.
 Range longitudes_of(const Georeference& raster, double inset) {
   return bounds_of(Window{0, 0, raster.width, raster.height}.box().padded(-inset),
                    raster.from_pixel)
@@ -43,9 +51,9 @@ std::shared_ptr<const Tears> tears_of_projection(const GridRequest& options, con
   if (route.to_map.kind == Transformation::Kind::none || x_is_longitude(*target)) return nullptr;
   const bool in_degrees = x_is_longitude(*route.crs);
   const bool may_jump = in_degrees && route.extent.x.size() > full_turn(*route.crs) / 2;
-  if (!may_jump &&
-      project::transformed_box(route.extent, route.to_map.make_transformer(), kTearSamples))
-    return nullptr;
+  const project::SampledImage image =
+      project::sample_image(route.extent, route.to_map.make_transformer(), kTearSamples);
+  if (!may_jump && image.whole) return nullptr;
   const Crs base = in_degrees ? route.crs : geographic_base(*route.crs);
   if (!base) return nullptr;
 
@@ -62,6 +70,7 @@ std::shared_ptr<const Tears> tears_of_projection(const GridRequest& options, con
         resolve_transformation(base, target, {{-span.turn / 2, span.turn / 2}, latitudes});
     tears->longest_segment = kLongestSegmentMetres / metres_per_unit(*route.crs);
   }
+  tears->from_map = inverse_if_any(target, base, image.samples);
   // Most projections are torn opposite their central meridian, and there the cut can be exact.
   span.west = central_meridian(*target) * span.turn / 360 - span.turn / 2;
   span.inset = span.turn * 1e-11;  // Under half a millimetre.

@@ -65,7 +65,7 @@ class BlockSelector {
       if (!column.is_set(row) || done[i]) continue;
       done[i] = true;
       const std::string text = format::value_as_text(column, row);
-      if (text.empty()) continue;
+      if (text.empty() && !shared_->form.skips_text) continue;
       const bool is_number = CPLGetValueType(text.c_str()) != CPL_VALUE_STRING;
       const bool is_skipped = !is_number && shared_->form.skips_text;
       numbers[i] = is_skipped ? kNaN : CPLAtof(text.c_str());

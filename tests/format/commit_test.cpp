@@ -232,6 +232,64 @@ TEST(Appends, FillAndReopenPages) {
   EXPECT_EQ(reader.root().layers[0].pages.size(), 3U);
 }
 
+TEST(Appends, LeaveASetWithinThreeTimesAFreshCopy) {
+  const Schema schema = sample_schema("roads", kTypes);
+  const Disk disk = disk_with({});
+  const Disk fresh = disk_with({});
+  Random random(1);
+  Features all = Features::for_fields(schema.fields);
+  for (int i = 0; i < 400; ++i) {
+    Writer writer(disk, "a.spt", i == 0 ? WriteMode::replace : WriteMode::append);
+    if (i == 0) writer.add_layer(schema);
+    const Features features = sample_features(random, schema, 1);
+    writer.add_block(0, encode_block(features, Encoding::packed));
+    writer.commit();
+    all.add_feature_of(features, 0);
+  }
+  Writer writer(fresh, "a.spt", WriteMode::replace);
+  writer.add_block(writer.add_layer(schema), encode_block(all, Encoding::packed));
+  writer.commit();
+  EXPECT_EQ(describe_set(Reader(*disk, "a.spt", Verify::full)), answer_of(fresh->files()));
+  EXPECT_LT(disk->files()["a.spt"].size(), 3 * fresh->files()["a.spt"].size() + (300 << 10));
+}
+
+TEST(Compaction, SurvivesAKillAPowerCutOrAFailureAtEveryStep) {
+  const Disk start = disk_with({});
+  write(start, WriteMode::replace, 1);
+  const auto set_note = [](const Disk& disk, std::size_t bytes) {
+    Writer writer(disk, "a.spt", WriteMode::append);
+    writer.metadata()[""] = {std::string(bytes, 'x')};
+    writer.commit();
+  };
+  set_note(start, 300 << 10);
+  const Answer answer = answer_of(start->files());
+  const Disk disk = disk_with(start->files());
+  int steps = 0;
+  disk->before_step = [&](Step step) {
+    if (!changes_files(step)) return;
+    ++steps;
+    EXPECT_EQ(answer_of(disk->files()), answer);
+    for (const bool survives : {false, true})
+      EXPECT_EQ(answer_of(disk->after_power_cut([&] { return survives; })), answer);
+  };
+  set_note(disk, 1);
+  EXPECT_LT(disk->files()["a.spt"].size(), 100U << 10);
+  for (int failing = 0; failing < steps; ++failing) {
+    const Disk full = disk_with(start->files());
+    full->before_step = [failing, number = 0](Step step) mutable {
+      if (changes_files(step) && number++ == failing) throw IoError("The disk is full");
+    };
+    try {
+      set_note(full, 1);
+    } catch (const IoError&) {
+      EXPECT_TRUE(full->files() == start->files());
+    }
+    set_note(full, 1);
+    EXPECT_EQ(describe_set(Reader(*full, "a.spt", Verify::full)), answer);
+    EXPECT_EQ(names_in(full), (Answer{"a.pnt", "a.prt", "a.spt"}));
+  }
+}
+
 TEST(Replacing, SparesAnotherProgramsFiles) {
   const Files foreign = {{"a.prt", Bytes(100, 'x')}};
   const Disk disk = disk_with(foreign);
