@@ -191,3 +191,14 @@ def test_a_thousand_layers_under_the_usual_limit_of_descriptors():
     run("ogr2ogr", "-lco", "SPATIAL_INDEX=NO", "many.gpkg", "many.spt")
     run("sh", "-c", "ulimit -n 1024; gdal_gpu_burn -merge count -t_srs EPSG:5070 many.gpkg o.tif")
     assert read_raster("o.tif").band.sum() == 1100
+
+
+@pytest.mark.parametrize("flags", ["-te 10 45 11 46 -ts 4 4", "-merge max -tr 0.25 0.25", ""])
+def test_a_layer_that_declares_latitude_first(flags):
+    """GML gives its points so with this option. A raster still has longitude across."""
+    write_source("points.gpkg", ["POINT (10.1 45.9)", "POINT (10.6 45.3)"], "EPSG:4326")
+    run("ogr2ogr", "-f", "GML", "-dsco", "FORMAT=GML3", "points.gml", "points.gpkg")
+    plain = burn("points.gpkg", f"-burn 1 {flags}")
+    turned = burn("points.gml", f"-burn 1 {flags} -oo INVERT_AXIS_ORDER_IF_LAT_LONG=NO")
+    assert plain.cells.any()
+    assert_same_cells(turned.cells, plain.cells)

@@ -82,6 +82,13 @@ Crs copy_crs(const OGRSpatialReference* crs) {
   return crs == nullptr || crs->IsEmpty() ? nullptr : own(crs->Clone());
 }
 
+Crs in_raster_order(const Crs& crs) {
+  if (!crs) return nullptr;
+  const auto turned = own(crs->Clone());
+  turned->SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
+  return turned->GetDataAxisToSRSAxisMapping() == crs->GetDataAxisToSRSAxisMapping() ? crs : turned;
+}
+
 bool same_crs(const OGRSpatialReference& a, const OGRSpatialReference& b) {
   if (&a == &b) return true;
   if (a.IsGeographic() != 0 && b.IsGeographic() != 0 && longitude_wrap(a) != longitude_wrap(b))

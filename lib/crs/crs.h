@@ -21,6 +21,9 @@ Crs parse_crs(const std::string& text, std::string_view flag);
 /// Returns null for null or an empty CRS.
 Crs copy_crs(const OGRSpatialReference* crs);
 
+/// The same CRS with longitude or easting first, as a raster has it. Null for null.
+Crs in_raster_order(const Crs& crs);
+
 /// Whether coordinates need no change between the two.
 bool same_crs(const OGRSpatialReference& a, const OGRSpatialReference& b);
 

@@ -12,8 +12,8 @@ namespace spt {
 Georeference compatible_grid(const GridRequest& options, const std::vector<SourceLayer>& layers,
                              Crs crs);
 
-/// Our own grid, which loses no vertex at an edge unless -te says where the edges are. There is one
-/// transformation for each layer.
+/// Our own grid, which loses no vertex at an edge unless -te says where the edges are. `placed` has
+/// an entry for each layer.
 Georeference own_grid(const GridRequest& options, const std::vector<SourceLayer>& layers,
                       std::span<const source::PlacedLayer> placed, Crs crs, const Notify& notify);
 

@@ -116,7 +116,7 @@ Placement place(const GridRequest& options, std::vector<SourceLayer>& layers, GD
   const bool is_given = existing != nullptr || !options.like.empty();
   if (is_given)
     raster = existing != nullptr ? Georeference::of(*existing) : grid_like(options.like);
-  Crs crs = is_given ? raster.crs : choose_target_crs(options, layers, notify);
+  Crs crs = is_given ? raster.crs : in_raster_order(choose_target_crs(options, layers, notify));
   const bool has_rpcs = existing != nullptr && existing->GetMetadata("RPC") != nullptr;
   if (!crs && has_rpcs) crs = parse_crs("EPSG:4326", "");  // RPCs are defined on it.
   if (is_given) warn_of_missing_crs(options, layers, crs);

@@ -27,10 +27,12 @@ class DatasetSink final : public RasterSink {
     checked("read", [&] { return through_cache(GF_Read, cells); });
   }
 
-  void write(const Cells& cells) override {
-    checked("write", [&] {
-      return are_whole_blocks(cells) ? past_cache(cells) : through_cache(GF_Write, cells);
-    });
+  Store encode(const Cells& cells) override {
+    return [this, cells] {
+      checked("write", [&] {
+        return are_whole_blocks(cells) ? past_cache(cells) : through_cache(GF_Write, cells);
+      });
+    };
   }
 
   void release() override {

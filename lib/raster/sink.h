@@ -3,6 +3,7 @@
 
 #include <gdal_priv.h>
 
+#include <functional>
 #include <optional>
 
 #include "core/common/window.h"
@@ -51,8 +52,13 @@ class RasterSink {
   virtual const SinkLayout& layout() const = 0;
   /// Fetches what the cells hold now, for a job that updates them.
   virtual void read(const Cells& cells) = 0;
-  /// Converts the cells to the bands' types as GDAL does. It may spoil the buffers.
-  virtual void write(const Cells& cells) = 0;
+  /// Stores what encode() has made ready.
+  using Store = std::function<void()>;
+  /// The share of writing that many threads can do at once. It converts the cells to the bands'
+  /// types as GDAL does. The buffers must last until the result has been called, and may be spoilt.
+  /// The order of those calls, one at a time, decides the order in the file.
+  virtual Store encode(const Cells& cells) = 0;
+  void write(const Cells& cells) { encode(cells)(); }
   /// Says that the raster blocks written so far are complete, so that they can leave memory.
   virtual void release() = 0;
 };
