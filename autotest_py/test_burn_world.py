@@ -167,3 +167,23 @@ def test_gdals_command_lines_keep_its_pixels_and_say_where_they_are_wrong(
     assert_same_cells(
         gdal.Open("ours.tif").ReadAsArray(), rasterize(source, "-burn 1", fresh=False).band
     )
+
+
+@pytest.mark.parametrize("bottom", [-90, -85.06])
+@pytest.mark.parametrize("name", ["equal-area conic", "Pacific Equal Earth", "south polar"])
+@pytest.mark.parametrize("halves", [[(-170, -10)], [(-180, 0), (0, 180)]])
+def test_a_ring_along_a_pole_stays_there(halves, name, bottom, device):
+    shapes = []
+    for west, east in halves:
+        coast = [f"{x} -60" for x in range(east, west - 1, -1)]
+        down = [f"{west} {y}" for y in range(-61, -85, -1)]
+        up = [f"{east} {y}" for y in range(-84, -59)]
+        ring = [*coast, *down, f"{west} {bottom}", f"{east} {bottom}", *up]
+        shapes.append(f"POLYGON (({','.join(ring)}))")
+    ours = burn(write_source("s.spt", shapes, "EPSG:4326"), ["-burn", 1, *grid(name)], device)
+    globe = np.zeros((round(180 / STEP), round(360 / STEP)), np.uint8)
+    for west, east in halves:
+        rows = slice(round(150 / STEP), round((90 - bottom) / STEP))
+        globe[rows, round((west + 180) / STEP) : round((east + 180) / STEP)] = 1
+    with np.errstate(invalid="ignore"):
+        assert np.mean(ours.band != looked_up(ours, MAPS[name][0], globe)) < 0.01

@@ -1,6 +1,7 @@
 """Every vector format, in the burn and in the merge, against gdal_rasterize and ogr2ogr."""
 
 import json
+import zipfile
 from collections import Counter
 from pathlib import Path
 
@@ -202,3 +203,75 @@ def test_a_layer_that_declares_latitude_first(flags):
     turned = burn("points.gml", f"-burn 1 {flags} -oo INVERT_AXIS_ORDER_IF_LAT_LONG=NO")
     assert plain.cells.any()
     assert_same_cells(turned.cells, plain.cells)
+
+
+def write_zip(path, *files):
+    with zipfile.ZipFile(path, "w") as archive:
+        for file in files:
+            archive.write(file)
+    return path
+
+
+def test_layers_of_one_name_in_a_zip():
+    for folder, x in ("a", 10.2), ("b", 10.8):
+        Path(folder).mkdir()
+        write_source(f"{folder}/pts.shp", [f"POINT ({x} 45.5)"], "EPSG:4326")
+    write_source("b/other.shp", ["POINT (10.5 45.5)"], "EPSG:4326")
+    source = write_zip("s.zip", *Path().glob("[ab]/*"))
+    assert burn(source, f"-l pts -burn 1 {GRID}").band.sum() == 2
+    assert burn(source, ["-sql", "SELECT * FROM other", *GRID.split()]).band.sum() == 255
+    assert "b/pts.shp" in refusal("gdal_gpu_burn", "-sql", "SELECT * FROM pts", source, "o.tif")
+
+
+def test_a_table_of_points_in_a_zip_with_other_files():
+    Path("p.csv").write_text("lon,lat\n10.2,45.5\n")
+    source = write_zip("s.zip", "p.csv", write_point("q.geojson", [10.8, 45.5]))
+    assert burn(source, f"-merge count {GRID}").band.sum() == 2
+
+
+def test_a_csv_that_would_be_misread():
+    Path("all.csv").write_text("lon,lat,v\n10,35,45,95,7\n")
+    assert "more cells" in refusal("gdal_gpu_burn", "all.csv", "o.tif")
+    assert "more cells" in refusal("gdal_spt_merge", "o.spt", "all.csv")
+    Path("one.csv").write_text("name,lon,lat\nA,10.5,45.5\nB,1,10.5,45.5\n")
+    assert "row 2 has more cells" in burn("one.csv", GRID).messages
+    Path("marks.csv").write_text("lon;lat;v\n10,5;45,5;1.200\n10,5;45,5;7,5\n")
+    said = burn("marks.csv", f"-a v -merge sum {GRID}").messages
+    assert "the point in 1.200" in said and "with a decimal point" in said
+    Path("clean.csv").write_text('lon,lat,v\n10.500,45.5,"1,200",\n')
+    assert "Warning" not in burn("clean.csv", GRID).messages
+    assert "AUTODETECT_TYPE" in refusal("gdal_gpu_burn", "-where", "v > 2", "clean.csv", "o.tif")
+    Path("title.csv").write_text("Survey\nlon,lat\n10.5,45.5\n")
+    assert "merged as a table" in merge("t.spt", "title.csv").stderr
+
+
+@pytest.fixture
+def frame():
+    if not gdal.GetDriverByName("Parquet"):
+        pytest.skip("this GDAL has no Parquet driver")
+    geopandas = pytest.importorskip("geopandas")
+    points = geopandas.points_from_xy([10.2, 10.8], [45.5, 45.5], crs=4326)
+    return geopandas.GeoDataFrame({"kind": ["oak", "elm"], "v": [1, 2]}, geometry=points)
+
+
+def test_the_merge_keeps_the_columns_of_partitions(frame):
+    for kind, rows in frame.groupby("kind"):
+        Path(f"in/trees/kind={kind}").mkdir(parents=True)
+        rows.drop(columns="kind").to_parquet(f"in/trees/kind={kind}/part.parquet")
+    for folder in "in", "in/trees":
+        merge("-overwrite", "t.spt", folder)
+        ours = burn("t.spt", ["-a", "v", "-where", "kind = 'elm'", *GRID.split()])
+        assert ours.band.sum() == 2
+
+
+@pytest.mark.parametrize("form", ["parquet", "feather"])
+def test_durations_and_categories_of_pandas(frame, form):
+    frame = frame.assign(kind=frame.kind.astype("category"), wait=frame.v.astype("timedelta64[s]"))
+    getattr(frame, f"to_{form}")(f"s.{form}")
+    assert burn(f"s.{form}", f"-a v {GRID}").band.sum() == 3
+
+
+def test_a_notice_lists_the_codes_of_categories(frame):
+    frame.assign(kind=frame.kind.astype("category")).to_parquet("s.parquet")
+    ours = burn("s.parquet", f"-by kind {GRID}")
+    assert ours.cells.sum() == 2 * 255 and "0 for elm, 1 for oak" in ours.messages

@@ -93,7 +93,9 @@ std::optional<Box> Cutter::reach_of(const Box& box) const {
   const bool may_jump = degrees->x.size() > span.turn / 2;
   const bool at_edge = may_jump || meets_edge(degrees->x);
   if (to_map_) {
-    if (at_edge || !is_on_globe(*degrees)) return Box::everything();
+    const bool may_skirt_pole =
+        !tears_.clear_of_poles.holds(degrees->y) && degrees->x.size() > kNeverStraight * span.turn;
+    if (at_edge || may_skirt_pole || !is_on_globe(*degrees)) return Box::everything();
     const Domain::Cover cover = cover_of(*degrees);
     if (!cover.any_hidden) return std::nullopt;
     return cover.any_shown || tears_.only_counts ? Box::everything() : Box();
@@ -154,6 +156,9 @@ Cutter::Course Cutter::course_of_path() const {
       course.takes_short_way |= more != 0;
       course.has_whole_turn |= !is_jump(from.x, to.x, turn) && !along_pole;
     }
+    course.skirts_pole |=
+        std::abs(to.x - from.x) > kNeverStraight * turn &&
+        !tears_.clear_of_poles.meets({std::min(from.y, to.y), std::max(from.y, to.y)});
     course.is_finite &= is_finite(to.xy());
     if (is_finite(to.xy())) course.box.add(Point{to.x + turns * turn, to.y});
   }
@@ -229,7 +234,7 @@ std::optional<std::vector<Path>> Cutter::cut(PartKind kind, std::span<const Poin
     const bool is_hidden = !is_finite(point.xy());
     return is_hidden ? std::optional(std::vector<Path>()) : std::nullopt;
   }
-  bool is_torn = meets_edge(course.box.x) || course.has_whole_turn;
+  bool is_torn = meets_edge(course.box.x) || course.has_whole_turn || course.skirts_pole;
   if (!is_torn && !rounds_pole && !cover_of(course.box).any_hidden) return std::nullopt;
   std::vector<Path> pieces;
   for (const Path& piece : wrap_path(is_ring)) {

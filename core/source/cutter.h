@@ -26,6 +26,10 @@ struct Tears {
   Range intact = {-kInfinity, kInfinity};
   std::shared_ptr<const Domain> domain{};  ///< Null if the degrees are on the map.
 
+  /// Beyond these latitudes lies a pole that the map stretches into a line or an arc. A long
+  /// segment there stands for the pole, and its chord could cross the whole map.
+  Range clear_of_poles = {-kInfinity, kInfinity};
+
   double layer_turn = 0;  ///< A whole turn of the layer's x, or 0 if that is no longitude.
   /// A longer segment is divided before it is taken to degrees, so that its way round is known.
   double longest_segment = kInfinity;
@@ -62,6 +66,7 @@ class Cutter {
     bool is_finite = true;
     bool takes_short_way = false;
     bool rounds_pole = false;
+    bool skirts_pole = false;     ///< A long segment runs beside a stretched pole.
     bool has_whole_turn = false;  ///< A segment circles the globe, and its ends are one point.
   };
 

@@ -19,6 +19,20 @@ bool tears_at(double longitude, double turn, double latitude, const Transformati
   return std::hypot(x[1] - x[0], y[1] - y[0]) > std::hypot(x[2] - x[0], y[2] - y[0]);
 }
 
+// Polar caps begin at 85 degrees, since world data often ends where Web Mercator does.
+Range latitudes_outside_caps(double turn) {
+  return {-turn * 85 / 360, turn * 85 / 360};
+}
+
+// Whether a pole is more than a point on the map: two meridians end over a kilometre apart.
+bool stretches_pole(double latitude, const Tears& tears, const Transformation& to_map) {
+  const source::LongitudeSpan& span = tears.span;
+  std::array<double, 2> x = {span.west + span.turn / 4, span.east() - span.turn / 4};
+  std::array<double, 2> y = {latitude, latitude};
+  to_map.make_transformer()(x.data(), y.data(), x.size());
+  return !(std::hypot(x[1] - x[0], y[1] - y[0]) < 1e5 * tears.map_centimetre);
+}
+
 // A longitude on the span's edge is projected to that edge, unless it is first taken into the range
 // from -180 to 180 degrees, and so to the other one.
 Range intact_in_projection(const source::LongitudeSpan& span) {
@@ -51,9 +65,11 @@ std::shared_ptr<const Tears> tears_of_projection(const GridRequest& options, con
   if (route.to_map.kind == Transformation::Kind::none || x_is_longitude(*target)) return nullptr;
   const bool in_degrees = x_is_longitude(*route.crs);
   const bool may_jump = in_degrees && route.extent.x.size() > full_turn(*route.crs) / 2;
+  const bool nears_pole =
+      in_degrees && !latitudes_outside_caps(full_turn(*route.crs)).holds(route.extent.y);
   const project::SampledImage image =
       project::sample_image(route.extent, route.to_map.make_transformer(), kTearSamples);
-  if (!may_jump && image.whole) return nullptr;
+  if (!may_jump && !nears_pole && image.whole) return nullptr;
   const Crs base = in_degrees ? route.crs : geographic_base(*route.crs);
   if (!base) return nullptr;
 
@@ -74,14 +90,19 @@ std::shared_ptr<const Tears> tears_of_projection(const GridRequest& options, con
   // Most projections are torn opposite their central meridian, and there the cut can be exact.
   span.west = central_meridian(*target) * span.turn / 360 - span.turn / 2;
   span.inset = span.turn * 1e-11;  // Under half a millimetre.
-  const bool is_torn_there = tears_at(span.west, span.turn, span.turn / 12,
-                                      in_degrees ? route.to_map : tears->from_degrees);
+  const Transformation& degrees_to_map = in_degrees ? route.to_map : tears->from_degrees;
+  const bool is_torn_there = tears_at(span.west, span.turn, span.turn / 12, degrees_to_map);
   if (is_torn_there) tears->intact = intact_in_projection(span);
   span.jumps = is_torn_there && in_degrees && !options.wrap_dateline ? Jumps::as_projected
                                                                      : Jumps::short_way;
   tears->domain = std::make_shared<source::Domain>(
       Box{{span.west + span.inset, span.east() - span.inset}, latitudes});
   tears->map_centimetre = 0.01 / metres_per_unit(*target);
+  const Range uncapped = latitudes_outside_caps(span.turn);
+  if (stretches_pole(latitudes.min, *tears, degrees_to_map))
+    tears->clear_of_poles.min = uncapped.min;
+  if (stretches_pole(latitudes.max, *tears, degrees_to_map))
+    tears->clear_of_poles.max = uncapped.max;
   tears->only_counts = options.compatible;
   return tears;
 }

@@ -76,6 +76,10 @@ class LayerReader {
       if (point_columns_->in_degrees) crs = parse_crs("EPSG:4326", "");
       schema_.geometry_type = format::geometry_type(format::Shape::point);
     }
+    if (schema_.geometry_type == format::kNoGeometryColumn && is_of_driver(dataset, {"CSV"}))
+      warn(origin_,
+           " is merged as a table, because its first line names no columns of longitude and ",
+           "latitude. For points, give -oo X_POSSIBLE_NAMES=... -oo Y_POSSIBLE_NAMES=...");
     if (schema_.geometry_type != format::kNoGeometryColumn) {
       const CrsChoices::Choice& choice = choices.of(crs, origin_);
       schema_.crs = choice.stored;
@@ -210,9 +214,9 @@ void read_dataset(const std::string& name, GDALDataset& dataset, bool is_borrowe
                   const MergeOptions& options, CrsChoices& choices,
                   const InOrder<InputEvent>::Emit& emit) {
   const std::vector<std::string>& wanted = options.source.layers;
-  // A table beside layers of geometries is their attributes, and a triple is copied as it is.
+  // A triple is copied as it is.
   const bool may_be_points =
-      !has_geometries(dataset) && !is_of_driver(dataset, {driver::kDriverName});
+      holds_only_tables(dataset) && !is_of_driver(dataset, {driver::kDriverName});
   std::deque<LayerLoan> loans;
   std::deque<LayerReader> readers;
   std::vector<IngestRequest> requests;

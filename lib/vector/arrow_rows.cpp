@@ -4,6 +4,7 @@
 
 #include "driver/gdal_versions.h"
 #include "lib/gdal/datasets.h"
+#include "lib/gdal/error_trap.h"
 
 namespace spt {
 namespace {
@@ -87,6 +88,8 @@ bool suits_arrow_stream(GDALDataset& dataset, OGRLayer& layer, const std::vector
 
 ArrowRows::ArrowRows(OGRLayer& layer, const std::vector<int>& fields,
                      std::span<const format::Column> columns) {
+  // A stream may refuse a column that the features can give. They report any real damage again.
+  const ErrorTrap trial;
   const char* const options[] = {"INCLUDE_FID=NO", "GEOMETRY_ENCODING=WKB", nullptr};
   if (!layer.GetArrowStream(&stream_, options) || stream_.get_schema(&stream_, &schema_) != 0)
     return;
@@ -100,7 +103,7 @@ ArrowRows::ArrowRows(OGRLayer& layer, const std::vector<int>& fields,
   const int geometry = find_child(schema_, geometry_name.empty() ? "wkb_geometry" : geometry_name);
   if (geometry < 0 || std::string_view(schema_.children[geometry]->format) != "z") return;
   children_.push_back(geometry);
-  is_usable_ = !fetch_batch() || batch_agrees();
+  is_usable_ = (!fetch_batch() || batch_agrees()) && !trial.failed();
 }
 
 bool ArrowRows::fetch_batch() {

@@ -9,6 +9,7 @@
 #include "driver/registration.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/guard.h"
+#include "lib/vector/csv_check.h"
 #include "lib/vector/point_table.h"
 #include "lib/vector/shared_stream.h"
 
@@ -32,6 +33,15 @@ bool is_link_to_folder(const std::string& path) {
   const std::string name = path.ends_with('/') ? path.substr(0, path.size() - 1) : path;
   return std::filesystem::is_symlink(name, not_local) &&
          std::filesystem::is_directory(name, not_local);
+}
+
+// The files under folders such as "year=2020" are one data set, and lack the columns that those
+// folders name. Returns the way to that data set, with a leading slash unless it is empty.
+std::optional<std::string> partitioned_folder(const std::string& relative_path) {
+  const std::string path = '/' + relative_path;
+  const std::size_t sign = path.find('=');
+  if (sign == std::string::npos || sign > path.rfind('/')) return std::nullopt;
+  return path.substr(0, path.rfind('/', sign));
 }
 
 // Drivers also claim .txt, .xml and the like, which in a download are documentation.
@@ -62,6 +72,9 @@ std::vector<std::string> data_sets_under(const std::string& folder) {
     } else if (extension == "dbf" && (has_sibling("shp") || has_sibling("shx"))) {
       // A shapefile that has lost its geometries fails by name, and does not pass for a table.
       if (!has_sibling("shp")) found.insert(cat(folder, '/', name.substr(0, stem_size), "shp"));
+    } else if (const auto whole =
+                   extension == "parquet" ? partitioned_folder(name) : std::nullopt) {
+      found.insert(folder + *whole);
     } else if (kExtensions.contains(extension) && !name.ends_with('/')) {
       found.insert(cat(folder, '/', name));
     } else if (is_link_to_folder(cat(folder, '/', name))) {
@@ -162,10 +175,14 @@ GDALDatasetUniquePtr open_vector(const std::string& path, const OpenOptions& opt
   settings.AddNameValue(cat('@', kGmlReadMode).c_str(),
                         order == LayerOrder::together ? kGmlInterleaved : "STANDARD");
   GDALDatasetUniquePtr dataset = open_with_gdal(path, options.drivers, settings);
+  if (!is_of_driver(*dataset, {"CSV"})) return dataset;
+  if (settings.FindName("SEPARATOR") < 0) check_csv(path);
   constexpr const char* kEmptyIsNull = "EMPTY_STRING_AS_NULL";
-  if (is_of_driver(*dataset, {"CSV"}) && dataset->GetLayerCount() == 1 &&
-      settings.FindName(kEmptyIsNull) < 0 && PointColumns::of(*dataset->GetLayer(0), path))
-    return open_with_gdal(path, {"CSV"}, settings.AddNameValue(kEmptyIsNull, "YES"));
+  if (settings.FindName(kEmptyIsNull) >= 0) return dataset;
+  for (OGRLayer* layer : dataset->GetLayers()) {
+    if (PointColumns::of(*layer, path))
+      return open_with_gdal(path, {"CSV"}, settings.AddNameValue(kEmptyIsNull, "YES"));
+  }
   return dataset;
 }
 
@@ -199,8 +216,11 @@ void prepare_layer(GDALDataset& dataset, OGRLayer& layer, const std::string& whe
   const ErrorTrap trap;
   if (!where.empty() && is_of_driver(dataset, {"GPKG", "SQLite"})) compile_in_sqlite(layer, where);
   const OGRErr status = layer.SetAttributeFilter(where.empty() ? nullptr : where.c_str());
+  const char* hint = is_of_driver(dataset, {"CSV"})
+                         ? " (a CSV's columns are text without -oo AUTODETECT_TYPE=YES)"
+                         : "";
   trap.check<UsageError>(cat(dataset.GetDescription(), ", layer ", layer.GetName(),
-                             ": cannot use -where \"", where, '"'),
+                             ": cannot use -where \"", where, '"', hint),
                          status == OGRERR_NONE);
   layer.ResetReading();
 }

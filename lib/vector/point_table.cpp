@@ -64,11 +64,11 @@ std::string PointColumns::notice(OGRLayer& layer, const std::string& subject) co
              " are taken as points", in_degrees ? " in EPSG:4326. -s_srs names another CRS." : ".");
 }
 
-bool has_geometries(GDALDataset& dataset) {
+bool holds_only_tables(GDALDataset& dataset) {
   for (OGRLayer* layer : dataset.GetLayers()) {
-    if (layer->GetGeomType() != wkbNone) return true;
+    if (layer->GetGeomType() != wkbNone) return false;
   }
-  return false;
+  return true;
 }
 
 }  // namespace spt

@@ -25,6 +25,7 @@ struct PointColumns {
   std::string notice(OGRLayer& layer, const std::string& subject) const;
 };
 
-bool has_geometries(GDALDataset& dataset);
+/// Only then are its tables taken for points unasked. Beside geometries, they are attributes.
+bool holds_only_tables(GDALDataset& dataset);
 
 }  // namespace spt

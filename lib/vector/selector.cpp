@@ -71,10 +71,13 @@ class BlockSelector {
       numbers[i] = is_skipped ? kNaN : CPLAtof(text.c_str());
       if (is_number || shared_->warned_of_text.exchange(true)) continue;
       const ThreadRelay::Scope relayed(shared_->relay);
+      const bool has_marks = text.find_first_not_of("+-0123456789,. ") == std::string::npos;
       warn("Layer ", shared_->layer.name, ": field ", field_name(),
            " has text that is not a number, such as '", text, "', which ",
-           is_skipped ? "is left out"
-                      : cat("burns ", numbers[i], ". For one band a value, use -by"));
+           is_skipped ? "is left out" : cat("burns ", numbers[i]),
+           has_marks    ? ". Save numbers with a decimal point, and no mark between thousands"
+           : is_skipped ? ""
+                        : ". For one band a value, use -by");
     }
     return numbers;
   }

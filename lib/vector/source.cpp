@@ -24,6 +24,36 @@ std::optional<std::size_t> find_field(OGRLayer& layer, const std::string& name,
                    join(names, ", "), ". -l chooses layers");
 }
 
+// A categorical column of Arrow or Parquet comes as codes, which few users know they have.
+void tell_of_codes(GDALDataset& dataset, OGRLayer& layer, std::optional<std::size_t> field,
+                   const std::string& subject, const Notify& notify) {
+  constexpr std::size_t kMostListed = 8;
+  if (!field) return;
+  const OGRFieldDefn& definition = *layer.GetLayerDefn()->GetFieldDefn(static_cast<int>(*field));
+  const std::string& name = definition.GetDomainName();
+  const OGRFieldDomain* domain = name.empty() ? nullptr : dataset.GetFieldDomain(name);
+  if (domain == nullptr || domain->GetDomainType() != OFDT_CODED) return;
+  std::vector<std::string> codes;
+  const OGRCodedValue* code = static_cast<const OGRCodedFieldDomain*>(domain)->GetEnumeration();
+  for (; code->pszCode != nullptr && codes.size() < kMostListed; ++code)
+    codes.push_back(
+        cat(code->pszCode, " for ", code->pszValue != nullptr ? code->pszValue : "null"));
+  notify(cat(subject, ": field ", definition.GetNameRef(), " holds codes, and they are used: ",
+             join(codes, ", "), code->pszCode != nullptr ? ", and more" : "",
+             ". ogr2ogr -resolveDomains adds a field with the names."));
+}
+
+bool has_word(std::string_view text, std::string_view word) {
+  const auto joins = [&](std::size_t at) {
+    return at < text.size() &&
+           (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
+  };
+  for (auto at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    if ((at == 0 || !joins(at - 1)) && !joins(at + word.size())) return true;
+  }
+  return false;
+}
+
 std::optional<Box> declared_extent_of(OGRLayer& layer) {
   OGREnvelope envelope;
   const ErrorTrap reported_when_read;
@@ -88,15 +118,36 @@ bool VectorSource::is_triple() const {
   return options_.sql.empty() && driver::as_own(*datasets_.front().dataset) != nullptr;
 }
 
+// An archive may hold several data sets, and a query runs in one.
+const VectorSource::Opened& VectorSource::owner_of_query() {
+  const std::string query = lower_case(options_.sql);
+  std::vector<const Opened*> named;
+  std::vector<std::string> paths;
+  for (const Opened& opened : datasets_) {
+    for (OGRLayer* layer : opened.dataset->GetLayers()) {
+      if (!has_word(query, lower_case(layer->GetName()))) continue;
+      named.push_back(&opened);
+      paths.push_back(opened.path);
+      break;
+    }
+  }
+  if (named.size() < 2) return named.empty() ? datasets_.front() : *named.front();
+  // GDAL opens the shapefiles of one folder as one data set.
+  const std::string folder = format::folder_of(paths.front());
+  for (const Opened* opened : named) {
+    if (format::folder_of(opened->path) != folder ||
+        !is_of_driver(*opened->dataset, {"ESRI Shapefile"}))
+      throw UsageError(options_.name, ": -sql runs in one data set, but names layers of ",
+                       join(paths, " and "),
+                       ". Give one of those as the source, or use -l and -where");
+  }
+  return datasets_.emplace_back(Opened{folder, open_vector(folder, options_.open)});
+}
+
 VectorSource::Chosen VectorSource::run_query() {
   if (!options_.where.empty())
     warn("-where is ignored beside -sql. Put the condition in the statement");
-  const Opened* owner = &datasets_.front();
-  if (datasets_.size() > 1) {
-    // A query can span the shapefiles of one folder, which GDAL opens as one data set.
-    const std::string folder = format::folder_of(owner->path);
-    owner = &datasets_.emplace_back(Opened{folder, open_vector(folder, options_.open)});
-  }
+  const Opened* owner = &owner_of_query();
   const ErrorTrap trap;
   GDALDataset& dataset = *owner->dataset;
   OGRLayer* result = dataset.ExecuteSQL(
@@ -112,29 +163,24 @@ std::vector<VectorSource::Chosen> VectorSource::choose_layers() {
   std::vector<Chosen> all;
   std::vector<std::string> names;
   for (const Opened& opened : datasets_) {
+    const bool is_tables = options_.layers.empty() && holds_only_tables(*opened.dataset);
     for (OGRLayer* layer : opened.dataset->GetLayers()) {
       names.emplace_back(layer->GetName());
-      if (layer->GetGeomType() != wkbNone) all.push_back({&opened, layer});
+      if (layer->GetGeomType() != wkbNone || (is_tables && PointColumns::of(*layer, opened.path)))
+        all.push_back({&opened, layer});
     }
   }
-  if (options_.layers.empty() && !all.empty()) return all;
-  if (options_.layers.empty()) {
-    for (const Opened& opened : datasets_) {
-      for (OGRLayer* layer : opened.dataset->GetLayers()) {
-        if (PointColumns::of(*layer, opened.path)) all.push_back({&opened, layer});
-      }
-    }
-    return all;
-  }
+  if (options_.layers.empty()) return all;
   std::vector<Chosen> named;
   for (const std::string& name : options_.layers) {
-    const auto owner = std::ranges::find_if(datasets_, [&](const Opened& opened) {
-      return opened.dataset->GetLayerByName(name.c_str()) != nullptr;
-    });
-    if (owner == datasets_.end())
+    const std::size_t before = named.size();
+    for (const Opened& opened : datasets_) {
+      if (OGRLayer* layer = opened.dataset->GetLayerByName(name.c_str()))
+        named.push_back({&opened, layer});
+    }
+    if (named.size() == before)
       throw UsageError(options_.name, ": there is no layer ", name, ". Its layers are ",
                        join(names, ", "));
-    named.push_back({&*owner, owner->dataset->GetLayerByName(name.c_str())});
   }
   return named;
 }
@@ -174,6 +220,8 @@ IngestRequest VectorSource::describe(const Chosen& chosen, const LayerNeeds& nee
                            .remedy = ". Repair it, or burn the rest with -skipfailures"};
   out.value_field = find_field(layer, needs.value_field, "-a", options_);
   out.band_field = find_field(layer, needs.band_field, "-by", options_);
+  for (const std::optional<std::size_t>& field : {out.value_field, out.band_field})
+    tell_of_codes(*chosen.owner->dataset, layer, field, request.subject, notify);
   request.point_columns = PointColumns::of(layer, request.subject);
   if (request.point_columns) {
     request.point_columns->in_degrees = !given_crs_;

@@ -72,6 +72,7 @@ class VectorSource {
   };
 
   void borrow();
+  const Opened& owner_of_query();
   Chosen run_query();
   std::vector<Chosen> choose_layers();
   [[noreturn]] void fail_without_geometries() const;
