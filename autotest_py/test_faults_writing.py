@@ -101,13 +101,20 @@ def test_the_plugin_reports_a_failure_on_closing_and_keeps_the_old_set(mode):
     assert done.returncode != 0 or GDAL_VERSION < (3, 7)
 
 
+# Our own tile writer takes these two.
+TILED = "-co", "TILED=YES", "-co", "COMPRESS=DEFLATE", "-co", "ZLEVEL=1"
+COG_WITH_OVERVIEWS = "-of", "COG", "-co", "BLOCKSIZE=128", "-ts", "300", "300"
 FORMATS = pytest.mark.parametrize(
     "output",
     [
         ["a.tif"],
         ["-co", "COMPRESS=DEFLATE", "a.tif"],
+        [*TILED, "a.tif"],
+        [*TILED, "-of", "GTiff", "a.raster"],
         ["a.png"],
         ["-of", "COG", "a.tif"],
+        [*COG_WITH_OVERVIEWS, "a.tif"],
+        ["-of", "COG", "-co", "COMPRESS=LZW", "a.tif"],
         ["-of", "ENVI", "a.img"],
     ],
     ids=" ".join,
@@ -133,7 +140,7 @@ def test_a_burn_that_fails_at_any_step_keeps_the_old_raster(output):
     run(*command)
     before = snapshot()
     for step in itertools.count():
-        done = run_failing(command, "write,sync,rename", ".partial", step)
+        done = run_failing(command, "write,pwrite,pread,sync,rename", ".partial", step)
         if done is None:
             break
         assert done.returncode == 1 and snapshot() == before, (step, done.stderr)
@@ -191,6 +198,24 @@ def test_a_signal_stops_a_burn_and_keeps_the_old_raster(number):
     assert number == signal.SIGKILL or snapshot() == before
     run(*command)
     assert snapshot().keys() == before.keys()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("layout", [TILED, COG_WITH_OVERVIEWS], ids=["GTiff", "COG"])
+def test_a_signal_at_any_step_of_the_tile_writer_keeps_the_old_raster(layout, number):
+    write_lines("in.spt")
+    Path("a.tif").write_text("old")
+    before = snapshot()
+    command = *BURN, *GRID, *layout, "-overwrite", "in.spt", "a.tif"
+    for step in itertools.count():
+        with paused(command, "write,pwrite,pread", ".partial", step) as tool:
+            if not tool.reached:
+                break
+            assert tool.finish(number)[0] == -number
+        assert Path("a.tif").read_bytes() == b"old", step
+        assert number == signal.SIGKILL or snapshot() == before
+    assert step > 2 and snapshot().keys() == before.keys()
+    assert read_raster("a.tif").band.any()
 
 
 def test_two_signals_in_one_instant_count_as_one():

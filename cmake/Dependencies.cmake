@@ -11,8 +11,8 @@ if(EXISTS "${spt_environment}/conda-meta" AND EXISTS "${spt_environment}/include
 endif()
 
 set(spt_hint "
-On Debian or Ubuntu: apt install libgdal-dev libproj-dev libhwy-dev libxxhash-dev libzstd-dev libeigen3-dev
-With conda: conda install -c conda-forge libgdal-core libhwy xxhash zstd eigen")
+On Debian or Ubuntu: apt install libgdal-dev libproj-dev libhwy-dev libxxhash-dev libzstd-dev libeigen3-dev libisal-dev libtiff-dev
+With conda: conda install -c conda-forge libgdal-core libhwy xxhash zstd eigen isa-l libtiff")
 
 if(NOT SPT_CORE_ONLY)
   # GDAL's package accepts no version range, so the version is compared here.
@@ -53,6 +53,12 @@ if(SPT_CORE_ONLY)
   return()
 endif()
 spt_find_dependency(proj proj.h proj libproj-dev)
+spt_find_dependency(isal isa-l/igzip_lib.h isal libisal-dev)
+spt_find_dependency(tiff tiffio.h tiff libtiff-dev)
+file(STRINGS "${SPT_tiff_INCLUDE_DIR}/tiffio.h" spt_tiff_is_recent REGEX TIFFClientOpenExt)
+if(NOT spt_tiff_is_recent)
+  message(FATAL_ERROR "gdal-spt needs libtiff 4.5 or later, and ${SPT_tiff_LIBRARY} is older. ${spt_hint}")
+endif()
 
 set(SPT_HAVE_CUDA OFF)
 if(SPT_CUDA)

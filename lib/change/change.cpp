@@ -164,13 +164,13 @@ ChangeResult detect_change(const ChangeOptions& options, const Progress& progres
   const PixelCounts counts =
       write_results(images, grid, fitting, options, scores->sink(),
                     normalized ? &normalized->sink() : nullptr, part_of(progress, 0.4, written));
-  scores->flush();
-  if (normalized) normalized->flush();
+  scores->flush(step_of(part_of(progress, written, 1), 0, 3));
+  if (normalized) normalized->flush(step_of(part_of(progress, written, 1), 1, 3));
   warn_if_most_changed(images, options, counts);
   ChangeResult result;
   result.report = change_report(fitting, images, options, counts);
   if (report) write_text(*report, options.report, result.report);
-  result.in_memory = scores->finish(part_of(progress, written, 1));
+  result.in_memory = scores->finish(step_of(part_of(progress, written, 1), 2, 3));
   // Once one output is in place, the others follow even after Ctrl-C.
   if (normalized) normalized->finish([](double) {});
   if (report) report->publish();

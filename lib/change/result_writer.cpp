@@ -15,14 +15,16 @@ struct ScoredTile {
   HostArray<float> scores;
   HostArray<float> normalized;
   PixelCounts counts;
+  RasterSink::Store store_scores{};
+  RasterSink::Store store_normalized{};
 };
 
 // `bands` holds a square of `side` x `side` cells for each band of the sink.
-void write_tile(RasterSink& sink, const Window& window, int side, float* bands) {
+RasterSink::Store encode_tile(RasterSink& sink, const Window& window, int side, float* bands) {
   Cells cells = {window, side, side, {}};
   for (int band = 0; band < std::ssize(sink.layout().bands); ++band)
     cells.bands.push_back({band + 1, GDT_Float32, bands + std::ptrdiff_t{band} * side * side});
-  sink.write(cells);
+  return sink.encode(cells);
 }
 
 // Turns one panel into tiles.
@@ -130,7 +132,16 @@ PixelCounts write_results(ImagePair& images, const PanelGrid& grid, const Fittin
       grid.count(), producers, std::min(memory / 4, kMostWaitingBytes),
       [&](std::size_t panel, const InOrder<ScoredTile>::Emit& emit) {
         const ThreadRelay::Scope relayed(relay);
-        PanelScorer(images, grid, panel, windows, options.alpha, variates).emit_tiles(emit);
+        PanelScorer(images, grid, panel, windows, options.alpha, variates)
+            .emit_tiles([&](ScoredTile tile, std::size_t bytes) {
+              const int side = grid.tile_side();
+              tile.store_scores = encode_tile(scores, tile.window, side, tile.scores.get());
+              if (normalized != nullptr) {
+                tile.store_normalized =
+                    encode_tile(*normalized, tile.window, side, tile.normalized.get());
+              }
+              emit(std::move(tile), 2 * bytes);  // What is encoded may be as large as the cells.
+            });
       },
       [&](std::size_t panel, const ScoredTile& tile) {
         counts.valid += tile.counts.valid;
@@ -139,8 +150,7 @@ PixelCounts write_results(ImagePair& images, const PanelGrid& grid, const Fittin
                                tile.window.bottom == grid.window(panel).bottom;
         for (RasterSink* sink : {&scores, normalized}) {
           if (sink == nullptr) continue;
-          write_tile(*sink, tile.window, grid.tile_side(),
-                     (sink == &scores ? tile.scores : tile.normalized).get());
+          (sink == &scores ? tile.store_scores : tile.store_normalized)();
           if (ends_rows && tile.window.bottom % sink->layout().bands[0].block_height == 0)
             sink->release();
         }

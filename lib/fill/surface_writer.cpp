@@ -101,13 +101,13 @@ void SurfaceWriter::count_losses(std::span<const double> values) {
   }
 }
 
-void SurfaceWriter::warn_of_losses() const {
+void SurfaceWriter::warn_of_losses(const std::string& name) const {
   if (out_of_range_ > 0) {
-    warn(name_, ": ", GDALGetDataTypeName(type_), " cannot hold the value of ",
+    warn(name, ": ", GDALGetDataTypeName(type_), " cannot hold the value of ",
          counted(out_of_range_, "cell"), ", which got its nearest. Choose a wider -ot");
   }
   if (taken_for_nodata_ > 0) {
-    warn(name_, ": the nodata value, ", nodata(), ", is also that of ",
+    warn(name, ": the nodata value, ", nodata(), ", is also that of ",
          counted(taken_for_nodata_, "known cell"),
          ". Choose another with -a_nodata, or if it marks holes, give -srcnodata");
   }
@@ -148,7 +148,7 @@ GDALDatasetUniquePtr SurfaceWriter::write(const Rows& cells, const Progress& pro
                        }
                        if (group.ends_blocks) sink.release();
                      });
-  warn_of_losses();
+  warn_of_losses(raster.name);
   return output_.finish(part_of(progress, share, 1));
 }
 

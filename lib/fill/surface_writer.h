@@ -29,6 +29,7 @@ class SurfaceWriter {
 
   SurfaceWriter(const FillOptions& options, const SurfaceSpec& surface);
 
+  /// For metadata, until write() is called.
   GDALDataset& dataset() { return output_.dataset(); }
   /// The value of the cells that stay unfilled.
   double nodata() const { return nodata_.value_or(kNaN); }
@@ -42,7 +43,7 @@ class SurfaceWriter {
   GDALDatasetUniquePtr write(const Rows& cells, const Progress& progress);
 
  private:
-  void warn_of_losses() const;
+  void warn_of_losses(const std::string& name) const;
 
   GDALDataType type_;
   std::optional<double> nodata_;
@@ -51,7 +52,6 @@ class SurfaceWriter {
   std::uint64_t out_of_range_ = 0;
   std::uint64_t taken_for_nodata_ = 0;
   RasterOutput output_;
-  std::string name_ = output_.sink().layout().name;
 };
 
 }  // namespace spt

@@ -7,6 +7,7 @@
 #include "lib/gdal/error_trap.h"
 #include "lib/raster/input.h"
 #include "lib/raster/stretch.h"
+#include "lib/raster/tile_sink.h"
 #include "lib/raster/types.h"
 
 namespace spt {
@@ -53,12 +54,22 @@ void add_tidy_defaults(CPLStringList& options, const RasterSpec& spec) {
     options.SetNameValue("COMPRESS", "DEFLATE");
     set_default(options, "ZLEVEL", "1");  // Four times as fast as the default, and little larger.
   }
-  // Named bands are classes, not the colours and transparency that three or four bands would
-  // suggest.
-  if (spec.band_names.size() > 1 && !spec.band_names.front().empty()) {
+  if (spec.has_named_bands()) {
     set_default(options, "PHOTOMETRIC", "MINISBLACK");
     set_default(options, "INTERLEAVE", "BAND");
   }
+}
+
+CPLStringList cog_options(const RasterSpec& spec) {
+  CPLStringList options = to_string_list(spec.creation_options);
+  set_default(options, "BIGTIFF", "IF_SAFER");
+  if (options.FetchNameValue("COMPRESS") == nullptr) {
+    options.SetNameValue("COMPRESS", "DEFLATE");
+    set_default(options, "LEVEL", "1");
+  }
+  if (!spec.overview_resampling.empty() && options.FetchNameValue("RESAMPLING") == nullptr)
+    set_default(options, "OVERVIEW_RESAMPLING", spec.overview_resampling);
+  return options;
 }
 
 bool lies_in(const std::string& file, const std::string& folder) {
@@ -186,6 +197,10 @@ RasterOutput::RasterOutput(RasterSpec spec) : spec_(std::move(spec)) {
   needs_copy_ = needs_copy_ ||
                 (is_named(*spec_.driver, "Zarr") && spec_.nodata && spec_.band_names.size() > 1);
   writes_geotiff_ = needs_copy_ || is_named(*spec_.driver, "GTiff");
+  if (is_named(*spec_.driver, "COG") && !spec_.stretch) {
+    tile_options_ = cog_tile_options(spec_, cog_options(spec_));
+    needs_copy_ = !tile_options_;
+  }
   create_dataset();
 }
 
@@ -223,14 +238,17 @@ void RasterOutput::create_dataset() {
   CPLStringList options = to_string_list(needs_copy_ ? std::vector<std::string>{"SPARSE_OK=YES"}
                                                      : spec_.creation_options);
   if (writes_geotiff_ && (spec_.tidy_defaults || needs_copy_)) add_tidy_defaults(options, spec_);
-  if (writes_geotiff_ && options.FetchNameValue("COMPRESS") != nullptr)
+  if (writes_geotiff_ && !tile_options_) tile_options_ = geotiff_tile_options(spec_, options);
+  if (tile_options_) {
+    options = tile_options_->header_options;
+  } else if (writes_geotiff_ && options.FetchNameValue("COMPRESS") != nullptr) {
     use_threads(options, spec_.threads);
+  }
   refuse_unless_it_fits(options);
 
   const ErrorTrap trap;
-  GDALDriver& driver = needs_copy_ ? find_raster_driver("GTiff", "") : *spec_.driver;
-  const std::string path = needs_copy_ ? staged_->work_path("cells.tif") : staged_->path();
-  dataset_.reset(driver.Create(path.c_str(), spec_.place.width, spec_.place.height,
+  GDALDriver& driver = writes_geotiff_ ? find_raster_driver("GTiff", "") : *spec_.driver;
+  dataset_.reset(driver.Create(cells_path().c_str(), spec_.place.width, spec_.place.height,
                                static_cast<int>(spec_.band_names.size()), spec_.type,
                                options.List()));
   trap.check(cat(spec_.path, ": cannot create a raster of ", spec_.place.width, " x ",
@@ -238,8 +256,22 @@ void RasterOutput::create_dataset() {
              dataset_ != nullptr);
   describe_raster(spec_, *dataset_);
   trap.check(spec_.path + ": cannot describe the raster");
+  if (tile_options_) return;
   using enum SinkLayout::Blank;
   sink_ = make_dataset_sink(*dataset_, spec_.path, writes_geotiff_ ? nodata_or_zero : unknown);
+}
+
+std::string RasterOutput::cells_path() const {
+  return needs_copy_ ? staged_->work_path("cells.tif") : staged_->path();
+}
+
+RasterSink& RasterOutput::sink() {
+  if (tile_options_ && dataset_) {
+    tile_sink_ = std::make_unique<TileSink>(
+        std::move(dataset_),
+        TileTarget{cells_path(), staged_->work_path("tiles"), spec_.path, *tile_options_});
+  }
+  return tile_sink_ ? *tile_sink_ : *sink_;
 }
 
 void RasterOutput::create_in_memory() {
@@ -257,20 +289,18 @@ void RasterOutput::create_in_memory() {
 
 void RasterOutput::copy_to_format(const Progress& progress) {
   const ErrorTrap trap;
-  GDALDatasetUniquePtr cells = open_raster(staged_->work_path("cells.tif"), false);
+  GDALDatasetUniquePtr cells = open_raster(cells_path(), false);
   if (spec_.stretch)
     cells = stretched_copy(*cells, staged_->work_path("stretched.tif"), part_of(progress, 0, 0.3));
   CPLStringList options = to_string_list(spec_.creation_options);
   if (is_named(*spec_.driver, "COG")) {
+    options = cog_options(spec_);
     use_threads(options, spec_.threads);
-    set_default(options, "BIGTIFF", "IF_SAFER");
-    if (!spec_.overview_resampling.empty() && options.FetchNameValue("RESAMPLING") == nullptr)
-      set_default(options, "OVERVIEW_RESAMPLING", spec_.overview_resampling);
   }
   struct Callback {
     Progress progress;
     std::exception_ptr thrown{};  ///< Must not unwind through GDAL.
-  } callback = {part_of(progress, spec_.stretch ? 0.3 : 0, 0.99)};
+  } callback = {part_of(progress, spec_.stretch ? 0.3 : 0, 1)};
   const auto report = [](double done, const char*, void* data) {
     auto& state = *static_cast<Callback*>(data);
     try {
@@ -288,7 +318,11 @@ void RasterOutput::copy_to_format(const Progress& progress) {
   trap.check(spec_.path + ": cannot write", created);
 }
 
-void RasterOutput::flush() {
+void RasterOutput::flush(const Progress& progress) {
+  if (tile_options_) {
+    sink();
+    return tile_sink_->close(progress);
+  }
   const ErrorTrap trap;
   dataset().FlushCache(false);
   trap.check(sink_->layout().name + ": cannot write");
@@ -296,14 +330,17 @@ void RasterOutput::flush() {
 
 GDALDatasetUniquePtr RasterOutput::finish(const Progress& progress) {
   if (!existing_ && !staged_) return std::move(dataset_);
-  {
+  const double flushed = !tile_options_ ? 0 : needs_copy_ ? 0.05 : 0.99;
+  if (tile_options_) {
+    flush(part_of(progress, 0, flushed));
+  } else {
     const ErrorTrap trap;
     if (existing_) existing_->FlushCache(false);
     existing_.reset();
     dataset_.reset();
     trap.check(sink_->layout().name + ": cannot finish writing");
   }
-  if (needs_copy_) copy_to_format(progress);
+  if (needs_copy_) copy_to_format(part_of(progress, flushed, 0.99));
   if (!staged_) return nullptr;
   progress(0.995);  // The last chance to cancel.
   staged_->publish();

@@ -6,8 +6,11 @@
 #include "lib/raster/georeference.h"
 #include "lib/raster/sink.h"
 #include "lib/raster/staged_file.h"
+#include "lib/raster/tile_options.h"
 
 namespace spt {
+
+class TileSink;
 
 struct RasterSpec {
   std::string path;  ///< Empty for a raster in memory, which has no format, options or stretch.
@@ -26,6 +29,9 @@ struct RasterSpec {
   unsigned threads = 1;
   std::size_t most_block_pixels =
       SIZE_MAX;  ///< The largest raster block that the job can hold at once.
+
+  /// Named bands are classes, not the colours and transparency that three or four would suggest.
+  bool has_named_bands() const { return band_names.size() > 1 && !band_names.front().empty(); }
 
   /// With the path, the driver, the creation options and the threads. Throws for an unknown format.
   static RasterSpec of(const OutputOptions& output, const Resources& resources);
@@ -58,18 +64,21 @@ class RasterOutput {
   ~RasterOutput();
 
   /// Takes the cells. For a format that can only be copied to, they go to an intermediate GeoTIFF.
-  RasterSink& sink() { return *sink_; }
-  /// The same raster, for its metadata.
+  RasterSink& sink();
+  /// The same raster, for its metadata. It may be used only until the first call of sink().
   GDALDataset& dataset() { return existing_ ? *existing_ : *dataset_; }
-  bool needs_copy() const { return needs_copy_; }
+  /// Whether finishing copies all the cells, and so takes a good share of the time.
+  bool needs_copy() const { return needs_copy_ || (tile_options_ && tile_options_->is_cog); }
 
-  /// Writes out all that GDAL still holds, so that a full disk shows before anything is published.
-  void flush();
+  /// Writes out all that is still held, so that a full disk shows before anything is published. No
+  /// cells may follow.
+  void flush(const Progress& progress);
   /// Returns a raster that was made in memory, and otherwise null.
   GDALDatasetUniquePtr finish(const Progress& progress);
 
  private:
   void create_dataset();
+  std::string cells_path() const;
   void create_in_memory();
   void refuse_unless_it_fits(const CPLStringList& options) const;
   void copy_to_format(const Progress& progress);
@@ -79,8 +88,10 @@ class RasterOutput {
   GDALDatasetUniquePtr dataset_;
   std::shared_ptr<GDALDataset> existing_;
   std::unique_ptr<RasterSink> sink_;
+  std::optional<TileOptions> tile_options_;  ///< Set if the tile writer takes the cells.
+  std::unique_ptr<TileSink> tile_sink_;      ///< In the place of `sink_` and `dataset_`.
   bool writes_geotiff_ = false;
-  bool needs_copy_ = false;
+  bool needs_copy_ = false;  ///< By GDAL, from an intermediate GeoTIFF.
 };
 
 }  // namespace spt

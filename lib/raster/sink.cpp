@@ -12,14 +12,7 @@ namespace {
 class DatasetSink final : public RasterSink {
  public:
   DatasetSink(GDALDataset& dataset, std::string name, SinkLayout::Blank blank)
-      : dataset_(dataset),
-        layout_{std::move(name), dataset.GetRasterXSize(), dataset.GetRasterYSize(), blank} {
-    for (GDALRasterBand* band : dataset.GetBands()) {
-      layout_.bands.push_back(
-          {band->GetRasterDataType(), nodata_of(*band), band->GetDescription()});
-      band->GetBlockSize(&layout_.bands.back().block_width, &layout_.bands.back().block_height);
-    }
-  }
+      : dataset_(dataset), layout_(layout_of(dataset, std::move(name), blank)) {}
 
   const SinkLayout& layout() const override { return layout_; }
 
@@ -101,6 +94,15 @@ class DatasetSink final : public RasterSink {
 };
 
 }  // namespace
+
+SinkLayout layout_of(GDALDataset& dataset, std::string name, SinkLayout::Blank blank) {
+  SinkLayout layout = {std::move(name), dataset.GetRasterXSize(), dataset.GetRasterYSize(), blank};
+  for (GDALRasterBand* band : dataset.GetBands()) {
+    layout.bands.push_back({band->GetRasterDataType(), nodata_of(*band), band->GetDescription()});
+    band->GetBlockSize(&layout.bands.back().block_width, &layout.bands.back().block_height);
+  }
+  return layout;
+}
 
 std::unique_ptr<RasterSink> make_dataset_sink(GDALDataset& dataset, std::string name,
                                               SinkLayout::Blank blank) {

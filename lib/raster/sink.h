@@ -50,7 +50,8 @@ class RasterSink {
   virtual ~RasterSink() = default;
 
   virtual const SinkLayout& layout() const = 0;
-  /// Fetches what the cells hold now, for a job that updates them.
+  /// Fetches what the cells hold now, for a job that updates them. Only a sink whose blank is
+  /// unknown must offer it; the cells of the others are known, and may be written only once.
   virtual void read(const Cells& cells) = 0;
   /// Stores what encode() has made ready.
   using Store = std::function<void()>;
@@ -62,6 +63,8 @@ class RasterSink {
   /// Says that the raster blocks written so far are complete, so that they can leave memory.
   virtual void release() = 0;
 };
+
+SinkLayout layout_of(GDALDataset& dataset, std::string name, SinkLayout::Blank blank);
 
 /// `dataset` outlives the sink. Blank::nodata_or_zero says that it is a new GeoTIFF.
 std::unique_ptr<RasterSink> make_dataset_sink(GDALDataset& dataset, std::string name,

@@ -38,7 +38,9 @@ requirements:
     # PROJ accepts any sqlite, and an old one overwrites the library that GDAL needs.
     - sqlite >=3.38
     - eigen
+    - isa-l
     - libhwy
+    - libtiff >=4.5
     - xxhash
     - zstd
     - python
