@@ -1,5 +1,7 @@
 #include "lib/raster/cog_header.h"
 
+#include <cstring>
+
 #include "core/common/text.h"
 
 namespace spt {
@@ -24,46 +26,58 @@ void copy_single_tags(TiffFile& to, TIFF* from, std::initializer_list<std::uint3
   }
 }
 
-// `Count` is the type in which libtiff passes this tag's length.
-template <typename Count>
-void copy_counted_tag(TiffFile& to, TIFF* from, std::uint32_t tag) {
-  Count count = 0;
-  if (void* values = nullptr; TIFFGetField(from, tag, &count, &values) != 0)
-    to.check(TIFFSetField(to.tiff(), tag, count, values) != 0);
+// If GDAL has a libtiff of its own, ours does not know GDAL's tags. It reads them as counted
+// arrays, and must be told of them before it writes them.
+const TIFFField* known_field(TiffFile& file, std::uint32_t tag, TIFFDataType type) {
+  if (TIFFFindField(file.tiff(), tag, TIFF_ANY) == nullptr) {
+    const bool is_counted = type != TIFF_ASCII;
+    const short count = is_counted ? TIFF_VARIABLE2 : TIFF_VARIABLE;
+    const TIFFFieldInfo info = {tag,          count, count,      type,
+                                FIELD_CUSTOM, 1,     is_counted, const_cast<char*>("GDAL's tag")};
+    file.check(TIFFMergeFieldInfo(file.tiff(), &info, 1) == 0);
+  }
+  return TIFFFindField(file.tiff(), tag, TIFF_ANY);
 }
 
-// Copies a tag that libtiff keeps in its general list. GDAL writes only arrays and text there.
-void copy_listed_tag(TiffFile& to, TIFF* from, std::uint32_t tag) {
+// An array or a text. GDAL writes nothing else to the tags that libtiff keeps in its general list.
+struct TagValue {
+  const void* items = nullptr;  ///< Null if the file lacks the tag.
+  std::uint32_t count = 0;
+  TIFFDataType type = TIFF_ASCII;
+};
+
+TagValue array_tag(TIFF* from, std::uint32_t tag) {
   const TIFFField* field = TIFFFindField(from, tag, TIFF_ANY);
-  if (field == nullptr) return;
-  const auto count = static_cast<short>(TIFFFieldReadCount(field));
-  const bool is_counted = TIFFFieldPassCount(field) != 0;
-  if (TIFFFindField(to.tiff(), tag, TIFF_ANY) == nullptr) {
-    // GDAL has a libtiff of its own, so ours has learned of this tag only by reading it.
-    const TIFFFieldInfo info = {tag,          count, count,      TIFFFieldDataType(field),
-                                FIELD_CUSTOM, 1,     is_counted, const_cast<char*>("GDAL's tag")};
-    to.check(TIFFMergeFieldInfo(to.tiff(), &info, 1) == 0);
+  if (field == nullptr) return {};
+  TagValue value = {nullptr, 0, TIFFFieldDataType(field)};
+  if (TIFFFieldPassCount(field) == 0) {
+    if (value.type == TIFF_ASCII && TIFFGetField(from, tag, &value.items) != 0)
+      value.count = std::strlen(static_cast<const char*>(value.items)) + 1;
+  } else if (TIFFFieldReadCount(field) == TIFF_VARIABLE2) {
+    TIFFGetField(from, tag, &value.count, &value.items);
+  } else if (std::uint16_t count = 0; TIFFGetField(from, tag, &count, &value.items) != 0) {
+    value.count = count;
   }
-  if (is_counted && count == TIFF_VARIABLE2) {
-    copy_counted_tag<std::uint32_t>(to, from, tag);
-  } else if (is_counted) {
-    copy_counted_tag<std::uint16_t>(to, from, tag);
-  } else if (TIFFFieldDataType(field) == TIFF_ASCII) {
-    copy_single_tags<const char*>(to, from, {tag});
-  }
+  return value;
+}
+
+void set_array_tag(TiffFile& to, std::uint32_t tag, const TagValue& value) {
+  if (value.items == nullptr) return;
+  to.check((TIFFFieldPassCount(known_field(to, tag, value.type)) != 0
+                ? TIFFSetField(to.tiff(), tag, value.count, value.items)
+                : TIFFSetField(to.tiff(), tag, value.items)) != 0);
 }
 
 // Like the COG driver of GDAL 3.13, this records in the XML metadata how the overviews were made.
-void record_resampling(TiffFile& cog, Resampling resampling) {
-  const TIFFField* field = TIFFFindField(cog.tiff(), TIFFTAG_GDAL_METADATA, TIFF_ANY);
-  if (field == nullptr || TIFFFieldPassCount(field) != 0) return;
-  const char* old = "<GDALMetadata>\n</GDALMetadata>";
-  TIFFGetField(cog.tiff(), TIFFTAG_GDAL_METADATA, &old);
-  std::string xml = old;
+void record_resampling(TiffFile& cog, TIFF* header, Resampling resampling) {
+  const void* old = array_tag(header, TIFFTAG_GDAL_METADATA).items;
+  std::string xml =
+      old != nullptr ? static_cast<const char*>(old) : "<GDALMetadata>\n</GDALMetadata>";
   xml.insert(xml.rfind("</"),
              cat(R"(  <Item name="OVERVIEW_RESAMPLING" domain="IMAGE_STRUCTURE">)",
                  resampling == Resampling::average ? "AVERAGE" : "NEAREST", "</Item>\n"));
-  cog.check(TIFFSetField(cog.tiff(), TIFFTAG_GDAL_METADATA, xml.c_str()) != 0);
+  set_array_tag(cog, TIFFTAG_GDAL_METADATA,
+                {xml.c_str(), static_cast<std::uint32_t>(xml.size() + 1)});
 }
 
 void describe_cells(TiffFile& cog, TIFF* header, const TileGrid& grid) {
@@ -74,8 +88,8 @@ void describe_cells(TiffFile& cog, TIFF* header, const TileGrid& grid) {
       cog, header,
       {TIFFTAG_BITSPERSAMPLE, TIFFTAG_SAMPLESPERPIXEL, TIFFTAG_SAMPLEFORMAT, TIFFTAG_PLANARCONFIG,
        TIFFTAG_PHOTOMETRIC, TIFFTAG_COMPRESSION});
-  copy_counted_tag<std::uint16_t>(cog, header, TIFFTAG_EXTRASAMPLES);
-  copy_listed_tag(cog, header, TIFFTAG_GDAL_NODATA);
+  for (const std::uint32_t tag : {TIFFTAG_EXTRASAMPLES, TIFFTAG_GDAL_NODATA})
+    set_array_tag(cog, tag, array_tag(header, tag));
 }
 
 // The georeferencing, the names of the bands and all other metadata.
@@ -83,8 +97,10 @@ void describe_contents(TiffFile& cog, TIFF* header) {
   copy_single_tags<float>(cog, header, {TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION});
   copy_single_tags<std::uint16_t>(
       cog, header, {TIFFTAG_RESOLUTIONUNIT, TIFFTAG_MINSAMPLEVALUE, TIFFTAG_MAXSAMPLEVALUE});
-  for (int i = 0; i < TIFFGetTagListCount(header); ++i)
-    copy_listed_tag(cog, header, TIFFGetTagListEntry(header, i));
+  for (int i = 0; i < TIFFGetTagListCount(header); ++i) {
+    const std::uint32_t tag = TIFFGetTagListEntry(header, i);
+    set_array_tag(cog, tag, array_tag(header, tag));
+  }
 }
 
 }  // namespace
@@ -96,7 +112,7 @@ void write_cog_header(TiffFile& cog, const TiffFile& header, const TileOptions& 
     describe_cells(cog, header.tiff(), grid);
     if (image == 0) {
       describe_contents(cog, header.tiff());
-      if (options.overviews > 0) record_resampling(cog, options.resampling);
+      if (options.overviews > 0) record_resampling(cog, header.tiff(), options.resampling);
     } else {
       cog.check(TIFFSetField(cog.tiff(), TIFFTAG_SUBFILETYPE, FILETYPE_REDUCEDIMAGE) != 0);
     }
