@@ -17,6 +17,8 @@ std::vector<Flag> flags_for(BenchmarkOptions& o, bool& quiet) {
        [&](Values& v) {
          for (const std::string& path : v.texts()) o.sources.push_back(path);
        }},
+      {"--polygons|-polygons", "", "Copy the polygons of --from whole, and not as lines",
+       into(o.polygons)},
       {"--encoding|-encoding", "PACKED|RAW", "Default: PACKED",
        [&](Values& v) {
          o.encoding = static_cast<format::Encoding>(v.choice({"RAW", "PACKED"}));
@@ -48,7 +50,8 @@ void run(const std::vector<std::string>& arguments) {
   const format::Counts counts = make_benchmark(options, terminal_progress(!quiet));
   const std::string line = cat(options.output, ": wrote ", counts.points, " points in ",
                                counted(counts.features, "record"), " of ",
-                               options.sources.empty() ? "generated" : "replicated", " lines\n");
+                               options.sources.empty() ? "generated" : "replicated",
+                               options.polygons ? " polygons\n" : " lines\n");
   if (!quiet) std::fputs(line.c_str(), stdout);
 }
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from osgeo import ogr
-from support import refusal, run
+from support import refusal, run, write_source
 
 
 def line_sizes(path):
@@ -43,3 +43,13 @@ def test_an_existing_output_is_refused():
     run("spt_make_benchmark", "b.spt", "--points", 100)
     assert "--overwrite" in refusal("spt_make_benchmark", "b.spt", "--points", 200)
     assert sum(line_sizes("b.spt")) == 100
+
+
+def test_polygons_are_copied_whole():
+    holed = "POLYGON ((0 0,1 0,1 1,0 1,0 0),(0.25 0.25,0.25 0.5,0.5 0.5,0.25 0.25))"
+    source = write_source("s.gpkg", [holed, "LINESTRING (0 0,1 1)"], "EPSG:4269")
+    run("spt_make_benchmark", "b.spt", "--points", 85, "--polygons", "--from", source)
+    dataset = ogr.Open("b.spt")
+    areas = [feature.GetGeometryRef().GetArea() for feature in dataset.GetLayer(0)]
+    assert areas == pytest.approx([1 - 1 / 32] * 10)
+    assert "--from" in refusal("spt_make_benchmark", "c.spt", "--points", 9, "--polygons")

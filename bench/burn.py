@@ -225,14 +225,14 @@ def window(bench: Bench) -> None:
 
 
 def one_core(bench: Bench) -> None:
-    source = bench.data.lines(10_000_000)
+    source = bench.data.lines(60_000_000)
     proj, ours = map(float, run(["spt_bench_projection", 10_000_000]).output.split())
     bench.report.add("projection, one core, M points/s", {"PROJ": 10 / proj, "ours": 10 / ours})
     measures: Measures = {
         "ours": seconds_of(bench.burn(source, "-device", "cpu", "-threads", 1)),
         "gdal_rasterize": partial(bench.rasterize_seconds, source),
     }
-    bench.report.add("one core, 1e7 points", medians(measures, bench.repeats))
+    bench.report.add("one core, 6e7 points", medians(measures, bench.repeats))
 
 
 def scaling(bench: Bench) -> None:
@@ -244,15 +244,11 @@ def scaling(bench: Bench) -> None:
 
 
 def auto(bench: Bench) -> None:
-    for points in 10**4, 10**6, 10**8:
-        source = bench.data.lines(points)
-        bench.compare(
-            f"{points:.0e} points",
-            {
-                device: bench.burn(source, "-device", device)
-                for device in ("auto", "cpu", bench.gpu)
-            },
-        )
+    for points in 10**4, 10**6, 10**8, bench.data.full_points:
+        for mode in "plain", "-where", "-a":
+            burn = partial(bench.burn, bench.data.lines(points), *MODES[mode], "-device")
+            commands = {device: burn(device) for device in ("auto", "cpu", bench.gpu)}
+            bench.compare(f"{points:.0e} points, {mode}", commands)
 
 
 def formats(bench: Bench) -> None:

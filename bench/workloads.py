@@ -7,7 +7,9 @@ measures, whose memory its children would inherit.
 import argparse
 import struct
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,8 @@ from harness import Report, run, start
 PAPER_POINTS = 747_302_971
 SKEWED_SIDE = 32768
 POLYGON_SIDE = 16384
+DISC_SIDE = 4096
+UNSORTED_SIZE = 8 * 8192, 6 * 8192
 
 
 @dataclass
@@ -23,6 +27,8 @@ class Workloads:
     folder: Path
     counties: list[Path]
     full_points: int
+    real_polygons: Path | None = None
+    countries: Path | None = None
 
     def lines(self, points: int, encoding: str = "PACKED") -> Path:
         path = self.folder / f"lines_{points}_{encoding.lower()}.spt"
@@ -31,6 +37,13 @@ class Workloads:
             flags = "-q", "--points", points, "--encoding", encoding
             made = run(["spt_make_benchmark", path, *flags, *sources])
             print(f"(made {path.name} in {made.seconds:.1f} s)", flush=True)
+        return path
+
+    def polygons(self, points: int) -> Path:
+        path = self.folder / f"polygons_{points}.spt"
+        if not path.exists():
+            flags = "-q", "--points", points, "--polygons", "--from", self.real_polygons
+            run(["spt_make_benchmark", path, *flags])
         return path
 
     def converted(self, source: Path, suffix: str) -> Path:
@@ -100,14 +113,60 @@ def polygons() -> list[bytes]:
     return result
 
 
+def discs() -> list[bytes]:
+    """1,000 discs of 65 vertices, each up to half as wide as the raster."""
+    import numpy as np
+
+    random = np.random.default_rng(3)
+    angles = np.arange(65) % 64 * np.pi / 32
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    rings = (
+        random.uniform(0, DISC_SIDE, 2) + random.uniform(1 / 8, 1 / 4) * DISC_SIDE * circle
+        for _ in range(1000)
+    )
+    return [struct.pack("<BIII", 1, 3, 1, 65) + ring.round(3).tobytes() for ring in rings]
+
+
+def short_lines() -> list[bytes]:
+    """200,000 lines of 11 vertices, in no order."""
+    import numpy as np
+
+    random = np.random.default_rng(4)
+    steps = random.normal(0, 1, (200_000, 11, 2)).cumsum(axis=1)
+    lines = random.uniform((0, 0), (1920, 1080), (200_000, 1, 2)) + steps
+    return [struct.pack("<BII", 1, 2, 11) + line.round(2).tobytes() for line in lines]
+
+
+def points(in_order: bool) -> list[bytes]:
+    """4 million, spread evenly. In order, each run of 16,384 lies in one small square."""
+    import numpy as np
+
+    spots = np.random.default_rng(5).uniform((0, 0), UNSORTED_SIZE, (4_000_000, 2)).round(2)
+    if in_order:
+        spots = spots[np.lexsort((spots[:, 0], spots[:, 1] // 4096))]
+    return [struct.pack("<BI", 1, 1) + spot.tobytes() for spot in spots]
+
+
+GENERATORS: dict[str, Callable[[], list[bytes]]] = {
+    "skewed": skewed_lines,
+    "polygons": polygons,
+    "discs": discs,
+    "classes": short_lines,
+    "unsorted": partial(points, False),
+    "sorted": partial(points, True),
+}
+
+
 def write_generated(name: str, path: str) -> None:
     from osgeo import ogr
 
     ogr.UseExceptions()
     dataset: Any = ogr.GetDriverByName("SPT").CreateDataSource(path)
     layer = dataset.CreateLayer(name)
-    for wkb in {"skewed": skewed_lines, "polygons": polygons}[name]():
+    layer.CreateField(ogr.FieldDefn("value", ogr.OFTInteger))
+    for number, wkb in enumerate(GENERATORS[name]()):
         feature = ogr.Feature(layer.GetLayerDefn())
+        feature.SetField(0, number % 256)
         feature.SetGeometry(ogr.CreateGeometryFromWkb(wkb))
         layer.CreateFeature(feature)
     dataset.FlushCache()

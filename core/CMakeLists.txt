@@ -19,5 +19,5 @@ set_source_files_properties(
   format/checksum.cpp format/point_decode.cpp project/simd.cpp burn/pixel_strip.cpp
   change/cpu_pixels.cpp change/cpu_window.cpp
   # Eigen is slow to compile, and the inlining of the CPU's loops should not depend on their neighbours.
-  change/cca.cpp fill/cholesky.cpp burn/cpu_backend.cpp fill/cpu_machine.cpp
+  change/cca.cpp fill/cholesky.cpp burn/host_drawer.cpp burn/plain_lines.cpp fill/cpu_machine.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

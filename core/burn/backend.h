@@ -5,8 +5,11 @@
 #include <span>
 #include <string>
 
+#include "core/burn/estimate.h"
 #include "core/burn/host_canvas.h"
+#include "core/common/parallel.h"
 #include "core/format/point_codec.h"
+#include "core/project/atlas.h"
 
 namespace spt::burn {
 
@@ -18,6 +21,11 @@ struct BlockToDraw {
   /// Empty for a plain block: lines only, all drawn by the centre rule on a one-band cover canvas.
   PartTable parts;
   std::span<const double> z;  ///< Empty unless values come from Z.
+  /// How the CPU takes the points to the map. Null if they are there already.
+  const project::Transformer* to_map = nullptr;
+  /// If set, these hold every point, and a GPU uses them in place of the drawing's pipeline.
+  const project::Excerpt* charts = nullptr;
+  const PixelEstimate* estimate = nullptr;  ///< Only for the centre rule, and without rings.
   bool has_rings = false;
   /// A block that touches several tiles is drawn once for each, and counted for the first.
   bool count_failures = false;
@@ -47,15 +55,19 @@ class Lane {
     return room_.data();
   }
   /// May return before the block is drawn. `drawing` lasts until finish().
-  virtual void draw(const Drawing& drawing, const BlockToDraw& block) = 0;
+  virtual void draw(const Drawing& drawing, const BlockToDraw& block,
+                    const Checkpoint& checkpoint) = 0;
   /// Waits until everything is drawn, and reports on the work since the last call.
-  virtual LaneReport finish() = 0;
+  virtual LaneReport finish(const Checkpoint& checkpoint) = 0;
 
  private:
   format::Bytes room_;
 };
 
-/// Sizes that decide speed and memory, never pixels. Tests make them tiny.
+/// Which blocks the CPU draws into runs. See runs.h.
+enum class Binning { never, where_it_pays, always };
+
+/// Choices that decide speed and memory, never pixels. Tests make the sizes tiny.
 struct Tuning {
   std::size_t section_bytes = 4 << 20;    ///< The most of a .pnt that a thread takes at once.
   std::size_t marks = 1 << 21;            ///< A lane with more marks than this halves its window.
@@ -64,7 +76,10 @@ struct Tuning {
   std::size_t queue_segments = 1 << 15;   ///< With 0, one GPU thread draws even a long segment.
   std::size_t preview_bytes = 128 << 20;  ///< The memory for blocks checked while CUDA starts.
   unsigned preview_threads = 8;           ///< More would slow the thread that starts CUDA.
-  bool map_sections = true;               ///< Otherwise blocks are read, one at a time.
+  std::size_t run_bytes = 256 << 20;      ///< More runs than this go to a scratch file.
+  Binning binning = Binning::where_it_pays;
+  bool estimates = true;     ///< Otherwise every vertex is transformed exactly.
+  bool map_sections = true;  ///< Otherwise blocks are read, one at a time.
   bool time_kernels = false;
 };
 
@@ -79,7 +94,7 @@ class Backend {
   /// Lanes are numbered from zero, and last as long as the backend.
   virtual Lane& lane(unsigned number) = 0;
   /// Merges what the finished lanes drew into the host canvas. If that is blank and has no words,
-  /// it may instead return its flags, which last until the next tile ends.
+  /// it may instead return its flags.
   virtual PackedFlags end_tile(bool host_is_blank) = 0;
 };
 

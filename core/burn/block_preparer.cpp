@@ -27,24 +27,65 @@ bool has_one_part_a_feature(const format::BlockEntry& entry) {
 }  // namespace
 
 BlockPreparer::BlockPreparer(const source::PlacedLayer& layer, const Drawing& drawing,
-                             const source::View& view)
-    : layer_(layer), drawing_(drawing), untransformed_(drawing), placer_(layer, view) {
+                             const source::View& view, const Tuning& tuning)
+    : layer_(layer),
+      drawing_(drawing),
+      untransformed_(drawing),
+      estimates_(tuning.estimates && drawing.rule == LineRule::centre),
+      placer_(layer, view) {
   drawing_.pipeline = layer.to_map.pipeline;
   if (layer.make_selector) selector_ = layer.make_selector();
 }
 
-bool BlockPreparer::is_plain(const Canvas& canvas) const {
+// Whether the blocks are plain, apart from any selection.
+bool BlockPreparer::covers_lines(const Canvas& canvas) const {
   constexpr unsigned kLines = bit_of(PartKind::line);
   constexpr unsigned kPoints = bit_of(PartKind::point);
   const unsigned others =
       layer_.blocks.layer().part_kinds & (drawing_.outlines ? kPoints : ~kLines);
   return others == 0 && canvas.layout.merge == Merge::cover && drawing_.rule == LineRule::centre &&
-         !selector_;
+         canvas.bands == 1;
 }
 
 // A device can neither run PROJ nor cut geometries.
-bool BlockPreparer::needs_host(const source::IndexedBlock& indexed) const {
-  return indexed.near_tear || layer_.to_map.kind == project::Transformation::Kind::proj;
+Way BlockPreparer::exact_way(const source::IndexedBlock& indexed) {
+  constexpr std::size_t kMostCharts = 64;  // They travel with the block.
+  if (indexed.near_tear) return Way::host;
+  if (layer_.to_map.kind != project::Transformation::Kind::proj) return Way::formulas;
+  const project::Atlas* atlas = layer_.to_map.atlas.get();
+  const bool is_charted =
+      atlas != nullptr && (atlas->ignores_heights() || layer_.blocks.layer().extent.z.empty()) &&
+      atlas->copy_charts(indexed.entry->box, kMostCharts, project::Atlas::Gaps::refuse, charts_);
+  return is_charted ? Way::charts : Way::host;
+}
+
+const project::Transformer* BlockPreparer::to_map() {
+  return layer_.to_map.kind == project::Transformation::Kind::none ? nullptr
+                                                                   : &placer_.transformer();
+}
+
+std::optional<PixelEstimate> BlockPreparer::estimate_for(const format::BlockEntry& entry,
+                                                         const format::PointView& points) {
+  if (!estimates_) return std::nullopt;
+  return estimate_pixels(points, entry.box, to_map(), drawing_.grid.to_pixel,
+                         layer_.to_map.earth_radius);
+}
+
+void BlockPreparer::use_estimate(const std::optional<PixelEstimate>& estimate, PreparedBlock& out) {
+  if (!estimate) return;
+  out.block.estimate = &estimate_.emplace(*estimate);
+  out.way = Way::estimate;
+}
+
+// Leaves out the lines that are not selected, by making each of their points a line by itself.
+void BlockPreparer::make_plain(PreparedBlock& out) {
+  const std::span<const std::uint32_t> starts = geometries_.point_starts;
+  for (std::size_t part = 0; part < selection_.bands.size(); ++part) {
+    if (selection_.bands[part] != source::kNoBand) continue;
+    for (std::uint32_t at = starts[part], end = starts[part + 1]; at < end; at = (at | 63) + 1)
+      start_bits_[at / 64] |= ~std::uint64_t{0} >> (64 - std::min(end - at, 64U)) << at % 64;
+  }
+  out.block.parts = {};
 }
 
 void BlockPreparer::place_on_host(const source::IndexedBlock& indexed, PreparedBlock& out) {
@@ -68,6 +109,7 @@ void BlockPreparer::place_on_host(const source::IndexedBlock& indexed, PreparedB
   cut_features_ = std::move(outcome.cut_features);
   if (!outcome.projected) return;
   out.drawing = &untransformed_;
+  out.block.to_map = nullptr;
   out.block.points = format::PointView::of_points(geometries_.points);
 }
 
@@ -93,18 +135,21 @@ std::pair<std::uint32_t, std::uint32_t> BlockPreparer::mark_starts() {
   return {empty, single};
 }
 
-Preview BlockPreparer::preview(const source::IndexedBlock& indexed, const std::uint8_t* bytes,
-                               const Canvas& canvas) {
-  Preview out = {layer_.blocks.chunks().check_points(*indexed.entry, bytes), {}};
-  if (!is_plain(canvas) || needs_host(indexed)) return out;
+std::optional<Preview> BlockPreparer::preview(const source::IndexedBlock& indexed,
+                                              const PointBytes& bytes, const Canvas& canvas) {
+  if (selector_) return std::nullopt;
+  Preview out = {layer_.blocks.chunks().check_points(*indexed.entry, bytes()), {}};
+  if (!covers_lines(canvas) || exact_way(indexed) == Way::host) return out;
+  out.estimate = estimate_for(*indexed.entry, out.points);
   layer_.blocks.chunks().read_structure(*indexed.entry, format::Records::skip, geometries_);
   out.short_lines = mark_starts().second;
   out.start_bits = start_bits_;
   return out;
 }
 
-PreparedBlock BlockPreparer::prepare(const source::IndexedBlock& indexed, const std::uint8_t* bytes,
-                                     const Canvas& canvas, const Preview* preview) {
+PreparedBlock BlockPreparer::prepare(const source::IndexedBlock& indexed,
+                                     const PointBytes& read_bytes, const Canvas& canvas,
+                                     const Preview* preview) {
   const format::BlockEntry& entry = *indexed.entry;
   const format::Reader& reader = layer_.blocks.chunks();
   PreparedBlock out;
@@ -113,42 +158,55 @@ PreparedBlock BlockPreparer::prepare(const source::IndexedBlock& indexed, const 
     if (std::ranges::count(selection_.bands, source::kNoBand) == entry.feature_count) return out;
   }
   out.drawing = &drawing_;
+  out.way = exact_way(indexed);
+  out.block.to_map = to_map();
+  if (out.way == Way::charts) out.block.charts = &charts_;
+  const std::uint8_t* bytes = read_bytes();
   out.block.points = preview != nullptr ? preview->points : reader.check_points(entry, bytes);
   out.block.points.bytes = {bytes, out.block.points.bytes.size()};
   if (preview != nullptr && !preview->start_bits.empty()) {
     out.block.start_bits = preview->start_bits;
     out.selected_points = entry.point_count;
     out.short_lines = preview->short_lines;
+    use_estimate(preview->estimate, out);
     return out;
   }
 
-  const bool plain = is_plain(canvas);
-  const bool reads_z =
-      drawing_.values_from_z || (layer_.to_map.kind == project::Transformation::Kind::proj &&
-                                 !layer_.blocks.layer().extent.z.empty());
-  const bool by_parts = (plain || has_one_part_a_feature(entry)) && !indexed.near_tear &&
-                        !(reads_z && needs_host(indexed));
+  const bool plain = covers_lines(canvas) && !selector_;
+  const bool on_host = out.way == Way::host;
+  const bool reads_z = drawing_.values_from_z ||
+                       (on_host && layer_.to_map.kind == project::Transformation::Kind::proj &&
+                        !layer_.blocks.layer().extent.z.empty());
+  const bool by_parts =
+      (plain || has_one_part_a_feature(entry)) && !indexed.near_tear && !(reads_z && on_host);
   reader.read_structure(entry, by_parts ? format::Records::skip : format::Records::read,
                         geometries_);
   geometries_.z.clear();
   cut_features_.clear();
   if (reads_z) reader.read_ordinate(entry, format::Role::z, geometries_.z);
-  if (needs_host(indexed)) place_on_host(indexed, out);
+  if (on_host) place_on_host(indexed, out);
   if (out.block.points.count == 0) return {};
   const auto [empty_parts, single_points] = mark_starts();
   out.block.start_bits = start_bits_;
   if (drawing_.values_from_z) out.block.z = geometries_.z;
 
+  const bool is_uniform = by_parts && empty_parts == 0 &&
+                          (single_points == 0 || geometries_.part_kinds[0] == PartKind::point);
   if (plain) {
     out.selected_points = out.block.points.count;
     out.short_lines = single_points;
-  } else if (by_parts && empty_parts == 0 &&
-             (single_points == 0 || geometries_.part_kinds[0] == PartKind::point)) {
+  } else if (is_uniform) {
     describe_uniform_parts(indexed.first_rank, canvas, out);
   } else {
     if (by_parts) reader.read_structure(entry, format::Records::read, geometries_);
     list_parts(indexed.first_rank, canvas, out);
   }
+  if (on_host || out.block.has_rings) return out;
+  use_estimate(estimate_for(entry, out.block.points), out);
+  // No point of such a block can fail, so none that was not selected is reported.
+  if (!plain && is_uniform && covers_lines(canvas) && out.way == Way::estimate &&
+      out.block.points.packed)
+    make_plain(out);
   return out;
 }
 

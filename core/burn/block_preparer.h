@@ -7,9 +7,22 @@
 
 namespace spt::burn {
 
+/// How a block's points find their pixels.
+enum class Way {
+  estimate,  ///< And the few in doubt by formulas or charts.
+  formulas,  ///< Our own, or none if the points are on the map already.
+  charts,
+  host,  ///< PROJ or the cutter may have a part in them, so no device can do it.
+};
+inline constexpr std::size_t kWays = 4;
+
+/// Reads a block's point chunk.
+using PointBytes = std::function<const std::uint8_t*()>;
+
 struct PreparedBlock {
   const Drawing* drawing = nullptr;  ///< Null if nothing of the block is drawn.
   BlockToDraw block;
+  Way way = Way::formulas;
   std::uint64_t selected_points = 0;
   std::uint64_t short_lines = 0;  ///< Lines of one point, which burn nothing.
   std::uint64_t jumps = 0;
@@ -22,25 +35,34 @@ struct Preview {
   std::vector<std::uint64_t>
       start_bits;  ///< Empty unless the block needs nothing more from the host.
   std::uint64_t short_lines = 0;
+  std::optional<PixelEstimate> estimate{};
 };
 
 /// For one thread and one layer. What it returns lasts until the next call.
 class BlockPreparer {
  public:
-  BlockPreparer(const source::PlacedLayer& layer, const Drawing& drawing, const source::View& view);
+  BlockPreparer(const source::PlacedLayer& layer, const Drawing& drawing, const source::View& view,
+                const Tuning& tuning);
 
-  /// `bytes` is the block's point chunk.
-  PreparedBlock prepare(const source::IndexedBlock& indexed, const std::uint8_t* bytes,
+  /// The points are not read if no feature is selected.
+  PreparedBlock prepare(const source::IndexedBlock& indexed, const PointBytes& bytes,
                         const Canvas& canvas, const Preview* preview);
-  Preview preview(const source::IndexedBlock& indexed, const std::uint8_t* bytes,
-                  const Canvas& canvas);
+  /// Nothing for a layer with a selector, whose blocks may not be needed at all.
+  std::optional<Preview> preview(const source::IndexedBlock& indexed, const PointBytes& bytes,
+                                 const Canvas& canvas);
 
   /// Says that the thread goes on to another layer.
   void rest() { placer_.rest(); }
 
  private:
-  bool is_plain(const Canvas& canvas) const;
-  bool needs_host(const source::IndexedBlock& indexed) const;
+  bool covers_lines(const Canvas& canvas) const;
+  /// Fills `charts_` if it returns Way::charts, and never returns Way::estimate.
+  Way exact_way(const source::IndexedBlock& indexed);
+  const project::Transformer* to_map();
+  std::optional<PixelEstimate> estimate_for(const format::BlockEntry& entry,
+                                            const format::PointView& points);
+  void use_estimate(const std::optional<PixelEstimate>& estimate, PreparedBlock& out);
+  void make_plain(PreparedBlock& out);
   void place_on_host(const source::IndexedBlock& indexed, PreparedBlock& out);
   /// Fills `start_bits_`, and returns how many parts have no points and how many have one.
   std::pair<std::uint32_t, std::uint32_t> mark_starts();
@@ -52,6 +74,9 @@ class BlockPreparer {
   const source::PlacedLayer& layer_;
   Drawing drawing_;        ///< The burn's drawing, with the layer's pipeline.
   Drawing untransformed_;  ///< The same without one, for points that are on the map already.
+  bool estimates_;
+  std::optional<PixelEstimate> estimate_;
+  project::Excerpt charts_;
   source::Selector selector_;
   source::Placer placer_;
   source::Selection selection_;

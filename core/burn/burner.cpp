@@ -13,6 +13,7 @@ constexpr std::chrono::microseconds kPollInterval{300};
 
 void BurnReport::add(const BurnReport& other) {
   points += other.points;
+  for (std::size_t way = 0; way < kWays; ++way) points_by_way[way] += other.points_by_way[way];
   short_lines += other.short_lines;
   jumps += other.jumps;
   torn_parts += other.torn_parts;
@@ -23,17 +24,26 @@ void BurnReport::add(const BurnReport& other) {
   lanes.add(other.lanes);
 }
 
+void BurnReport::count(const PreparedBlock& block) {
+  points += block.selected_points;
+  points_by_way.at(static_cast<std::size_t>(block.way)) += block.selected_points;
+  short_lines += block.short_lines;
+  jumps += block.jumps;
+  torn_parts += block.torn_parts;
+}
+
 Burner::Burner(std::span<const source::PlacedLayer> layers, const source::BlockIndex& index,
                const Drawing& drawing, unsigned threads, const Tuning& tuning, GpuOffer gpu)
     : layers_(layers),
       index_(index),
       drawing_(drawing),
       tuning_(tuning),
-      workers_(threads),
+
       blocks_(index.blocks().size()),
       cpu_(make_cpu_backend(threads, tuning)),
       gpu_(std::move(gpu)) {
-  for (Worker& worker : workers_) worker.preparers.resize(layers.size());
+  for (unsigned i = 0; i < threads; ++i)
+    workers_.push_back({BlockFeeder(layers, index, drawing, tuning_)});
 }
 
 std::string Burner::devices() const {
@@ -47,73 +57,30 @@ double Burner::cpu_seconds_left() const {
   const auto threads = static_cast<double>(workers_.size());
   const auto done = static_cast<double>(paced_points_);
   if (paced_seconds_ < kLeastSecondsAThread * threads || done == 0) return 0;
-  return paced_seconds_ / done * std::max(0.0, static_cast<double>(index_.point_count()) - done) /
-         threads;
-}
-
-// Reads a section, and calls visit(block number, preparer, point bytes) for each block. `visit`
-// returns the seconds that it spent drawing; the rest of the time is reported as reading.
-template <typename Visit>
-void Burner::for_each_block(const source::Section& section, Worker& worker, Lane& lane,
-                            Visit visit) {
-  const Stopwatch watch;
-  const source::IndexedBlock& first = index_.blocks()[section.front()];
-  const format::Reader& chunks = layers_[first.layer].blocks.chunks();
-  std::unique_ptr<BlockPreparer>& preparer = worker.preparers[first.layer];
-  if (!preparer)
-    preparer = std::make_unique<BlockPreparer>(layers_[first.layer], drawing_, index_.view());
-  if (worker.latest != nullptr && worker.latest != preparer.get()) worker.latest->rest();
-  worker.latest = preparer.get();
-  const auto offset_of = [&](std::size_t number) {
-    return index_.blocks()[number].entry->chunk(format::Role::points).offset;
-  };
-  if (tuning_.map_sections) {
-    const format::FileRange mapped =
-        chunks.map_points(*first.entry, *index_.blocks()[section.back()].entry);
-    for (const std::size_t number : section) {
-      worker.report.read_seconds -=
-          visit(number, *preparer, &mapped.bytes[offset_of(number) - offset_of(section.front())]);
-    }
-  } else {
-    for (const std::size_t number : section) {
-      const std::size_t size =
-          index_.blocks()[number].entry->chunk(format::Role::points).padded_size();
-      const Stopwatch waiting;
-      std::uint8_t* room = lane.room_for_points(size);
-      worker.report.read_seconds -= waiting.seconds();
-      chunks.members().file(format::Member::pnt).read(offset_of(number), {room, size});
-      worker.report.read_seconds -= visit(number, *preparer, room);
-    }
-  }
-  worker.report.read_seconds += watch.seconds();
+  return paced_seconds_ / done *
+         std::max(0.0, static_cast<double>(index_.point_count() - binned_points_) - done) / threads;
 }
 
 void Burner::draw_section(const source::Section& section, const Canvas& canvas, Worker& worker,
-                          Lane& lane, bool on_gpu) {
-  for_each_block(section, worker, lane,
-                 [&](std::size_t number, BlockPreparer& preparer, const std::uint8_t* bytes) {
-                   const source::IndexedBlock& block = index_.blocks()[number];
-                   const BlockState& state = blocks_[number];
-                   PreparedBlock prepared = preparer.prepare(
-                       block, bytes, canvas, state.previewed ? &state.preview : nullptr);
-                   if (prepared.drawing == nullptr) return 0.0;
-                   if (!state.counted) {
-                     prepared.block.count_failures = true;
-                     worker.report.points += prepared.selected_points;
-                     worker.report.short_lines += prepared.short_lines;
-                     worker.report.jumps += prepared.jumps;
-                     worker.report.torn_parts += prepared.torn_parts;
-                   }
-                   const Stopwatch watch;
-                   lane.draw(*prepared.drawing, prepared.block);
-                   const double seconds = watch.seconds();
-                   ++(on_gpu ? worker.report.gpu_blocks : worker.report.cpu_blocks);
-                   if (!on_gpu) {
-                     paced_seconds_ += seconds;
-                     paced_points_ += state.counted ? 0 : block.entry->point_count;
-                   }
-                   return seconds;
-                 });
+                          Lane& lane, bool on_gpu, const Checkpoint& checkpoint) {
+  const auto draw_block = [&](std::size_t number, BlockPreparer& preparer,
+                              const PointBytes& bytes) {
+    const source::IndexedBlock& block = index_.blocks()[number];
+    const BlockState& state = blocks_[number];
+    PreparedBlock prepared =
+        preparer.prepare(block, bytes, canvas, state.previewed ? &state.preview : nullptr);
+    if (!on_gpu && !state.counted) paced_points_ += block.entry->point_count;
+    if (prepared.drawing == nullptr) return 0.0;
+    prepared.block.count_failures = !state.counted;
+    if (!state.counted) worker.report.count(prepared);
+    const Stopwatch watch;
+    lane.draw(*prepared.drawing, prepared.block, checkpoint);
+    const double seconds = watch.seconds();
+    ++(on_gpu ? worker.report.gpu_blocks : worker.report.cpu_blocks);
+    if (!on_gpu) paced_seconds_ += seconds;
+    return seconds;
+  };
+  worker.report.read_seconds += worker.feeder.for_each_block(section, lane, draw_block);
 }
 
 bool Burner::preview_next(Queue& queue, Worker& worker, Lane& lane) {
@@ -121,27 +88,30 @@ bool Burner::preview_next(Queue& queue, Worker& worker, Lane& lane) {
   std::size_t taken = queue.next_preview++;
   while (taken < queue.next) taken = queue.next_preview++;
   if (taken >= queue.sections.size()) return false;
-  for_each_block(queue.sections[taken], worker, lane,
-                 [&](std::size_t number, BlockPreparer& preparer, const std::uint8_t* bytes) {
-                   BlockState& state = blocks_[number];
-                   if (state.previewed) return 0.0;
-                   state.preview = preparer.preview(index_.blocks()[number], bytes, queue.canvas);
-                   preview_bytes_ += state.preview.start_bits.size() * sizeof(std::uint64_t);
-                   state.previewed = true;
-                   return 0.0;
-                 });
+  const auto preview_block = [&](std::size_t number, BlockPreparer& preparer,
+                                 const PointBytes& bytes) {
+    BlockState& state = blocks_[number];
+    if (state.previewed) return 0.0;
+    if (auto preview = preparer.preview(index_.blocks()[number], bytes, queue.canvas)) {
+      state.preview = std::move(*preview);
+      preview_bytes_ += state.preview.start_bits.size() * sizeof(std::uint64_t);
+      state.previewed = true;
+    }
+    return 0.0;
+  };
+  worker.report.read_seconds +=
+      worker.feeder.for_each_block(queue.sections[taken], lane, preview_block);
   return true;
 }
 
 // Feeding the GPU takes a core far less time than drawing, so once it is there it gets everything.
 // While it starts, a second spent on previews saves more than a second spent drawing, and so they
 // come first.
-void Burner::work(unsigned thread, Queue& queue, const std::atomic<bool>& failed,
-                  const Progress& progress) {
+void Burner::work(unsigned thread, Queue& queue, const Checkpoint& checkpoint) {
   Worker& worker = workers_[thread];
   Backend* gpu = nullptr;
-  while (!failed && queue.next < queue.sections.size()) {
-    if (thread == 0) progress(fraction(queue.next.load(), queue.sections.size() + workers_.size()));
+  while (queue.next < queue.sections.size()) {
+    checkpoint();
     if (gpu == nullptr) gpu = gpu_.join(queue.canvas, cpu_seconds_left());
     if (gpu == nullptr && (gpu_.required() || worker.report.cpu_blocks > 0)) {
       if (gpu_.starting() && thread < tuning_.preview_threads &&
@@ -154,54 +124,83 @@ void Burner::work(unsigned thread, Queue& queue, const std::atomic<bool>& failed
     }
     if (const std::size_t taken = queue.next++; taken < queue.sections.size()) {
       draw_section(queue.sections[taken], queue.canvas, worker,
-                   (gpu != nullptr ? *gpu : *cpu_).lane(thread), gpu != nullptr);
+                   (gpu != nullptr ? *gpu : *cpu_).lane(thread), gpu != nullptr, checkpoint);
     }
   }
-  worker.report.lanes.add(cpu_->lane(thread).finish());
-  if (worker.report.gpu_blocks > 0) worker.report.lanes.add(gpu->lane(thread).finish());
+  worker.report.lanes.add(cpu_->lane(thread).finish(checkpoint));
+  if (worker.report.gpu_blocks > 0) worker.report.lanes.add(gpu->lane(thread).finish(checkpoint));
 }
 
 PackedFlags Burner::draw_sections(const std::vector<source::Section>& sections,
-                                  const Canvas& canvas, const Progress& progress) {
+                                  const Canvas& canvas, bool has_runs, const Progress& progress) {
   cpu_->begin_tile(canvas);
   for (Worker& worker : workers_) worker.report = {};
   Queue queue = {sections, canvas};
-  run_on_threads(
+  run_watched(
       static_cast<unsigned>(std::min(workers_.size(), sections.size())),
-      [&](unsigned thread, std::atomic<bool>& failed) { work(thread, queue, failed, progress); });
+      [&](unsigned thread, const Checkpoint& checkpoint) { work(thread, queue, checkpoint); },
+      [&] { progress(fraction(queue.next.load(), sections.size() + workers_.size())); });
   const Stopwatch watch;
-  const PackedFlags packed_flags = gpu_.end_tile(std::ranges::all_of(
-      workers_, [](const Worker& worker) { return worker.report.cpu_blocks == 0; }));
+  const PackedFlags packed_flags =
+      gpu_.end_tile(!has_runs && std::ranges::all_of(workers_, [](const Worker& worker) {
+        return worker.report.cpu_blocks == 0;
+      }));
   report_.transfer_seconds += watch.seconds();
   for (const Worker& worker : workers_) report_.add(worker.report);
   return packed_flags;
 }
 
-Drawn Burner::draw(const Canvas& canvas, const Progress& progress) {
-  std::vector<source::Section> sections = index_.sections(canvas.window, tuning_.section_bytes);
+std::vector<source::Section> Burner::sections_for(const Window& tile) const {
+  const auto without_binned = [&](std::vector<source::Section> sections) {
+    for (source::Section& section : sections)
+      std::erase_if(section, [&](std::size_t block) { return blocks_[block].is_binned; });
+    std::erase_if(sections, [](const source::Section& section) { return section.empty(); });
+    return sections;
+  };
+  const auto sections = without_binned(index_.sections(tile, tuning_.section_bytes));
+  // With so few sections some threads would idle, so each block becomes one.
+  return sections.empty() || sections.size() >= 4 * workers_.size()
+             ? sections
+             : without_binned(index_.sections(tile, 0));
+}
+
+void Burner::add_runs(DrawnTile& tile, const Progress& progress) const {
+  const RunStore& store = runs_.value();
+  const auto threads = static_cast<unsigned>(workers_.size());
+  const auto tick = [&] { progress(1); };
+  tile.on_canvas |= store.count(tile.canvas.window) > store.batch_runs();
+  store.for_each_batch(tile.canvas.window, [&](const RunStore::Batch& batch) {
+    if (tile.on_canvas) return paint_runs(batch, tile.canvas, threads, tick);
+    tile.rows = flatten(batch, tile.canvas, threads, tick);
+  });
+}
+
+DrawnTile Burner::draw(const Canvas& canvas, const Progress& progress) {
+  const std::vector<source::Section> sections = sections_for(canvas.window);
+  const bool has_runs = runs_ && runs_->count(canvas.window) > 0;
+  DrawnTile tile = {canvas};
   if (sections.empty()) {
     // A GPU that was asked for must exist, even if there is nothing for it to do.
     while (gpu_.required() && gpu_.name().empty() && gpu_.join(canvas, 0) == nullptr)
       std::this_thread::sleep_for(kPollInterval);
     gpu_.end_tile(true);
-    return {};
-  }
-  // With so few sections some threads would idle, so each block becomes one.
-  if (sections.size() < 4 * workers_.size()) sections = index_.sections(canvas.window, 0);
-  PackedFlags packed_flags;
-  try {
-    packed_flags = draw_sections(sections, canvas, progress);
-  } catch (const DeviceError& error) {
-    if (gpu_.required()) throw;
-    gpu_.give_up(error);
-    erase(canvas, canvas.window);
-    cpu_ = make_cpu_backend(static_cast<unsigned>(workers_.size()), tuning_);
-    draw_sections(sections, canvas, progress);
+  } else {
+    try {
+      tile.packed_flags = draw_sections(sections, canvas, has_runs, progress);
+    } catch (const DeviceError& error) {
+      if (gpu_.required()) throw;
+      gpu_.give_up(error);
+      erase(canvas, canvas.window);
+      cpu_ = make_cpu_backend(static_cast<unsigned>(workers_.size()), tuning_);
+      draw_sections(sections, canvas, has_runs, progress);
+    }
+    tile.on_canvas = !tile.packed_flags;
   }
   for (const source::Section& section : sections) {
     for (const std::size_t block : section) blocks_[block].counted = true;
   }
-  return {packed_flags.empty(), packed_flags};
+  if (has_runs) add_runs(tile, progress);
+  return tile;
 }
 
 ValueRange survey_values(std::span<const source::PlacedLayer> layers,

@@ -4,7 +4,8 @@
 
 #include <atomic>
 
-#include "core/burn/block_preparer.h"
+#include "core/burn/block_feeder.h"
+#include "core/burn/drawn_tile.h"
 #include "core/burn/gpu_slot.h"
 #include "core/burn/pixel_layout.h"
 #include "core/common/progress.h"
@@ -15,6 +16,7 @@ namespace spt::burn {
 /// threads.
 struct BurnReport {
   std::uint64_t points = 0;
+  std::array<std::uint64_t, kWays> points_by_way{};
   std::uint64_t short_lines = 0;
   std::uint64_t jumps = 0;
   std::uint64_t torn_parts = 0;
@@ -25,17 +27,7 @@ struct BurnReport {
   LaneReport lanes;
 
   void add(const BurnReport& other);
-};
-
-/// Where the pixels of a tile are.
-struct Drawn {
-  bool on_canvas = false;
-  /// If the GPU alone drew a canvas without words, the pixels are here instead, until the next
-  /// tile. Turning them into cells a patch at a time spares the cores several passes over a large
-  /// canvas.
-  PackedFlags packed_flags = {};
-
-  bool anything() const { return on_canvas || !packed_flags.empty(); }
+  void count(const PreparedBlock& block);
 };
 
 class Burner {
@@ -44,8 +36,14 @@ class Burner {
   Burner(std::span<const source::PlacedLayer> layers, const source::BlockIndex& index,
          const Drawing& drawing, unsigned threads, const Tuning& tuning, GpuOffer gpu);
 
-  /// Draws on a blank host canvas. If no block can reach it, that costs almost nothing.
-  Drawn draw(const Canvas& canvas, const Progress& progress);
+  /// May come once, before any tile is drawn. It draws into runs the blocks for which that pays,
+  /// unless a GPU is required. `shape` gives the bands and the layout of the canvases to come.
+  /// Returns false if no block was worth trying.
+  bool bin(const Tiling& tiling, const Canvas& shape, std::shared_ptr<format::Storage> scratch,
+           const Progress& progress);
+
+  /// Draws a tile, whose host canvas is blank. If no block can reach it, that costs almost nothing.
+  DrawnTile draw(const Canvas& canvas, const Progress& progress);
 
   const BurnReport& report() const { return report_; }
   /// The devices that drew something.
@@ -55,14 +53,14 @@ class Burner {
 
  private:
   struct alignas(64) Worker {
-    std::vector<std::unique_ptr<BlockPreparer>> preparers;  ///< By layer.
-    BlockPreparer* latest = nullptr;
-    BurnReport report;
+    BlockFeeder feeder;
+    BurnReport report{};
   };
   struct BlockState {
     Preview preview;
     std::atomic<bool> previewed = false;
     bool counted = false;
+    bool is_binned = false;
   };
   struct Queue {
     const std::vector<source::Section>& sections;
@@ -71,14 +69,13 @@ class Burner {
     std::atomic<std::size_t> next_preview = 0;
   };
 
+  std::vector<source::Section> sections_for(const Window& tile) const;
   PackedFlags draw_sections(const std::vector<source::Section>& sections, const Canvas& canvas,
-                            const Progress& progress);
-  void work(unsigned thread, Queue& queue, const std::atomic<bool>& failed,
-            const Progress& progress);
-  template <typename Visit>
-  void for_each_block(const source::Section& section, Worker& worker, Lane& lane, Visit visit);
+                            bool has_runs, const Progress& progress);
+  void add_runs(DrawnTile& tile, const Progress& progress) const;
+  void work(unsigned thread, Queue& queue, const Checkpoint& checkpoint);
   void draw_section(const source::Section& section, const Canvas& canvas, Worker& worker,
-                    Lane& lane, bool on_gpu);
+                    Lane& lane, bool on_gpu, const Checkpoint& checkpoint);
   /// Returns false if there is nothing left to preview.
   bool preview_next(Queue& queue, Worker& worker, Lane& lane);
   double cpu_seconds_left() const;
@@ -90,6 +87,8 @@ class Burner {
   std::vector<Worker> workers_;
   std::vector<BlockState> blocks_;
   std::atomic<std::size_t> preview_bytes_ = 0;
+  std::optional<RunStore> runs_;
+  std::uint64_t binned_points_ = 0;
   std::unique_ptr<Backend> cpu_;
   GpuSlot gpu_;
   // The CPU's pace: its drawing so far, which is the work that a GPU would take over.

@@ -34,38 +34,52 @@ inline constexpr std::uint64_t kAddedMinusInfinity = 4;
 
 // NOLINTBEGIN(readability-non-const-parameter): the atomic built-ins write through these pointers.
 #ifdef __CUDA_ARCH__
-using AtomicWord = unsigned long long;
 SPT_PORTABLE void set_reached(std::uint8_t* flag) {
   *flag = 1;
 }
-SPT_PORTABLE void atomic_add(std::uint64_t* word, std::uint64_t value) {
-  atomicAdd(reinterpret_cast<AtomicWord*>(word), value);
-}
-SPT_PORTABLE void atomic_or(std::uint64_t* word, std::uint64_t value) {
-  atomicOr(reinterpret_cast<AtomicWord*>(word), value);
-}
-SPT_PORTABLE void atomic_max(std::uint64_t* word, std::uint64_t value) {
-  atomicMax(reinterpret_cast<AtomicWord*>(word), value);
-}
+
+struct SharedWords {
+  using Word = unsigned long long;
+  SPT_PORTABLE static void add(std::uint64_t* word, std::uint64_t value) {
+    atomicAdd(reinterpret_cast<Word*>(word), value);
+  }
+  SPT_PORTABLE static void set_bits(std::uint64_t* word, std::uint64_t value) {
+    atomicOr(reinterpret_cast<Word*>(word), value);
+  }
+  SPT_PORTABLE static void raise(std::uint64_t* word, std::uint64_t value) {
+    atomicMax(reinterpret_cast<Word*>(word), value);
+  }
+};
 #else
 // Looking first leaves the cache line shared between cores when there is nothing to change.
 SPT_PORTABLE void set_reached(std::uint8_t* flag) {
   if (__atomic_load_n(flag, __ATOMIC_RELAXED) == 0) __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
 }
-SPT_PORTABLE void atomic_add(std::uint64_t* word, std::uint64_t value) {
-  __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
-}
-SPT_PORTABLE void atomic_or(std::uint64_t* word, std::uint64_t value) {
-  __atomic_fetch_or(word, value, __ATOMIC_RELAXED);
-}
-SPT_PORTABLE void atomic_max(std::uint64_t* word, std::uint64_t value) {
-  std::uint64_t seen = __atomic_load_n(word, __ATOMIC_RELAXED);
-  while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
-                                                      __ATOMIC_RELAXED)) {
+
+/// Changes words that other threads may be changing too.
+struct SharedWords {
+  SPT_PORTABLE static void add(std::uint64_t* word, std::uint64_t value) {
+    __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
   }
-}
+  SPT_PORTABLE static void set_bits(std::uint64_t* word, std::uint64_t value) {
+    __atomic_fetch_or(word, value, __ATOMIC_RELAXED);
+  }
+  SPT_PORTABLE static void raise(std::uint64_t* word, std::uint64_t value) {
+    std::uint64_t seen = __atomic_load_n(word, __ATOMIC_RELAXED);
+    while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED)) {
+    }
+  }
+};
 #endif
 // NOLINTEND(readability-non-const-parameter)
+
+/// The same for words that one thread has to itself.
+struct OwnWords {
+  static void add(std::uint64_t* word, std::uint64_t value) { *word += value; }
+  static void set_bits(std::uint64_t* word, std::uint64_t value) { *word |= value; }
+  static void raise(std::uint64_t* word, std::uint64_t value) { *word = greater(*word, value); }
+};
 
 /// A finite number as sign, magnitude and exponent, or one of the kAdded flags.
 struct Addend {
@@ -90,10 +104,11 @@ SPT_PORTABLE Addend addend_of(std::uint64_t value, bool is_integer) {
   return {fraction | std::uint64_t{1} << 52, biased - 1075, negative};
 }
 
+template <typename Words>
 SPT_PORTABLE void add_exactly(const PixelLayout& layout, std::uint64_t* words,
                               std::uint64_t value) {
   Addend addend = addend_of(value, layout.integer_values);
-  if (layout.has_count) atomic_add(words + layout.words - 1, 1);
+  if (layout.has_count) Words::add(words + layout.words - 1, 1);
   int place = addend.exponent - layout.lowest_exponent;
   if (place < 0) {
     addend.magnitude = place > -64 ? addend.magnitude >> -place : 0;
@@ -104,30 +119,35 @@ SPT_PORTABLE void add_exactly(const PixelLayout& layout, std::uint64_t* words,
   const std::uint64_t mask = (std::uint64_t{1} << layout.limb_bits) - 1;
   for (; addend.magnitude != 0 && limb < layout.limbs; ++limb, shift = 0) {
     const std::uint64_t piece = addend.magnitude << shift & mask;
-    if (piece != 0) atomic_add(words + limb, addend.negative ? 0 - piece : piece);
+    if (piece != 0) Words::add(words + limb, addend.negative ? 0 - piece : piece);
     addend.magnitude >>= layout.limb_bits - shift;
   }
-  if (addend.special != 0 && layout.has_specials) atomic_or(words + layout.limbs, addend.special);
+  if (addend.special != 0 && layout.has_specials)
+    Words::set_bits(words + layout.limbs, addend.special);
 }
 
-/// Merges `value`, in the form that Part::value has, into a pixel.
-SPT_PORTABLE void stamp(const Canvas& canvas, std::size_t pixel, std::uint64_t value,
-                        std::uint64_t rank) {
-  const PixelLayout& layout = canvas.layout;
-  set_reached(canvas.reached + pixel);
+/// Merges `value`, in the form that Part::value has, into the words of a pixel.
+template <typename Words>
+SPT_PORTABLE void merge_value(const PixelLayout& layout, std::uint64_t* words, std::uint64_t value,
+                              std::uint64_t rank) {
   if (layout.merge == Merge::cover) return;
-  std::uint64_t* words = canvas.words_at(pixel);
-  if (layout.merge == Merge::sum) return add_exactly(layout, words, value);
+  if (layout.merge == Merge::sum) return add_exactly<Words>(layout, words, value);
   if (layout.merge == Merge::min || layout.merge == Merge::max) {
     const std::uint64_t key = to_order_key(value, layout.cell);
-    return atomic_max(words, layout.merge == Merge::min ? ~key : key);
+    return Words::raise(words, layout.merge == Merge::min ? ~key : key);
   }
   const std::uint64_t priority = (layout.merge == Merge::first ? ~rank : rank)
                                  << layout.payload_bits;
   const std::uint64_t mask = (std::uint64_t{1} << layout.payload_bits) - 1;
   for (int i = 0; i < layout.words; ++i, value >>= layout.payload_bits) {
-    atomic_max(words + i, priority | (value & mask));
+    Words::raise(words + i, priority | (value & mask));
   }
+}
+
+SPT_PORTABLE void stamp(const Canvas& canvas, std::size_t pixel, std::uint64_t value,
+                        std::uint64_t rank) {
+  set_reached(canvas.reached + pixel);
+  merge_value<SharedWords>(canvas.layout, canvas.words_at(pixel), value, rank);
 }
 
 }  // namespace spt::burn

@@ -1,5 +1,4 @@
-// The canvas in host memory: its storage, merging another device's canvas into it, and turning it
-// into the cells of a raster.
+// The canvas in host memory: its storage, and merging another device's pixels into it.
 #pragma once
 
 #include <optional>
@@ -27,36 +26,16 @@ class CanvasMemory {
 };
 
 /// A canvas's `reached` flags at one bit a pixel, as a GPU sends them back.
-using PackedFlags = std::span<const std::uint64_t>;
+using PackedFlags = std::shared_ptr<const std::uint64_t[]>;
 
 /// Merges a run of pixels of a canvas of the same shape, from pixel `first`.
-void merge_pixels(const Canvas& canvas, std::size_t first, PackedFlags reached,
+void merge_pixels(const Canvas& canvas, std::size_t first, std::span<const std::uint64_t> reached,
                   const std::uint64_t* words);
 
-/// A canvas in `room` for one part of `whole`, which has no words. Nothing if the part is blank.
-std::optional<Canvas> unpack(const Canvas& whole, PackedFlags flags, const Window& part,
-                             std::vector<std::uint8_t>& room);
+/// Merges the words of one pixel into those of another.
+void merge_words(const PixelLayout& layout, std::uint64_t* ours, const std::uint64_t* theirs);
 
-bool any_reached(const Canvas& canvas, const Window& part);
+bool any_set(const std::uint8_t* flags, std::size_t count);
 void erase(const Canvas& canvas, const Window& part);
-
-/// How one band of a raster follows from a canvas.
-struct BandRecipe {
-  int canvas_band = 0;
-  CellType cell;
-  /// The value for a cover canvas, or a factor for a sum.
-  std::optional<CellValue> constant;
-  bool mean = false;
-  /// Whether the cell's earlier value takes part in a sum, a minimum, a maximum or a first.
-  bool keeps_earlier = false;
-  /// An earlier cell with this value holds nothing, and takes no part.
-  std::optional<double> vacant;
-};
-
-/// Changes the cells of `part` that the canvas reached. `cells` starts at its top left corner, and
-/// has `stride` cells from one row to the next. Returns whether the cells' type could not hold some
-/// sum, or some value of a canvas of another type.
-bool resolve(const Canvas& canvas, const BandRecipe& recipe, const Window& part,
-             std::uint8_t* cells, std::size_t stride);
 
 }  // namespace spt::burn

@@ -49,6 +49,102 @@ std::uint32_t strip_to_pixels(const Affine& to_pixel, std::uint32_t count, forma
   return static_cast<std::uint32_t>(padded - drawable_count);
 }
 
+namespace {
+
+constexpr hn::ScalableTag<float> kFloats;
+constexpr hn::ScalableTag<std::int32_t> kIntegers;
+using Floats = hn::Vec<decltype(kFloats)>;
+
+template <typename Tag>
+HWY_INLINE std::uint64_t bits_of(Tag tag, hn::Mask<Tag> mask) {
+  std::uint8_t bytes[8] = {};
+  hn::StoreMaskBits(tag, mask, bytes);
+  return format::load<std::uint16_t>(bytes);
+}
+
+// Stores the pixels along one axis, and returns which of them can be trusted. NaN cannot.
+HWY_INLINE auto estimate_axis(const PixelEstimate::Axis& axis, Floats u, Floats v,
+                              std::int32_t* out) {
+  const float* factor = axis.factors;
+  Floats value = hn::Set(kFloats, *factor++);
+  SPT_UNROLL
+  for (int terms = 2; terms <= PixelEstimate::kDegree + 1; ++terms) {
+    Floats inner = hn::Set(kFloats, *factor++);
+    SPT_UNROLL
+    for (int j = 1; j < terms; ++j) inner = hn::MulAdd(inner, v, hn::Set(kFloats, *factor++));
+    value = hn::MulAdd(value, u, inner);
+  }
+  const Floats whole = hn::Floor(value);
+  hn::Store(hn::ConvertTo(kIntegers, whole) + hn::Set(kIntegers, axis.first_pixel), kIntegers, out);
+  return hn::Abs(value - whole - hn::Set(kFloats, 0.5F)) <= hn::Set(kFloats, axis.trusted);
+}
+
+}  // namespace
+
+bool strip_by_estimate(const PixelEstimate& given, const format::PointView& points,
+                       std::uint32_t strip, PixelStrip& out, StripMask& doubtful) {
+  const PixelEstimate estimate = given;
+  const std::uint32_t count = points.strip_size(strip);
+  const std::uint32_t padded = round_up(count, 64U);
+  alignas(64) float across[format::kStripPoints];
+  alignas(64) float down[format::kStripPoints];
+  if (points.packed) {
+    format::StripOnGrid on_grid;
+    format::decode_strip(points, strip, on_grid);
+    // The difference wraps round only for a point outside its block's box, in a forged file.
+    const auto from = [](std::int32_t centre, std::int32_t position) {
+      return static_cast<float>(static_cast<std::int32_t>(static_cast<std::uint32_t>(position) -
+                                                          static_cast<std::uint32_t>(centre)));
+    };
+    for (std::uint32_t i = 0; i < count; ++i) {
+      across[i] = from(estimate.x.centre_on_grid, on_grid.x[i]);
+      down[i] = from(estimate.y.centre_on_grid, on_grid.y[i]);
+    }
+  } else {
+    const Point* raw = reinterpret_cast<const Point*>(points.bytes.data()) +
+                       std::size_t{strip} * format::kStripPoints;
+    for (std::uint32_t i = 0; i < count; ++i) {
+      across[i] = static_cast<float>(raw[i].x - estimate.x.centre);
+      down[i] = static_cast<float>(raw[i].y - estimate.y.centre);
+    }
+  }
+  std::fill(across + count, across + padded, 0.0F);
+  std::fill(down + count, down + padded, 0.0F);
+
+  std::uint64_t any = 0;
+  for (std::uint32_t first = 0; first < padded; first += 64) {
+    std::uint64_t trusted = count - first < 64 ? ~std::uint64_t{0} << (count - first) : 0;
+    for (std::size_t bit = 0; bit < 64; bit += hn::Lanes(kFloats)) {
+      const std::size_t i = first + bit;
+      const Floats u = hn::Load(kFloats, across + i) * hn::Set(kFloats, estimate.x.scale);
+      const Floats v = hn::Load(kFloats, down + i) * hn::Set(kFloats, estimate.y.scale);
+      trusted |= bits_of(kFloats, hn::And(estimate_axis(estimate.x, u, v, out.columns() + i),
+                                          estimate_axis(estimate.y, u, v, out.rows() + i)))
+                 << bit;
+    }
+    any |= doubtful.words[first / 64] = ~trusted;
+  }
+  return any != 0;
+}
+
+void compare_with_previous(PixelStrip& pixels, std::uint32_t count, StripMask& moved,
+                           StripMask& leapt) {
+  for (std::uint32_t first = 0; first < count; first += 64) {
+    std::uint64_t moves = 0;
+    std::uint64_t leaps = 0;
+    for (std::size_t bit = 0; bit < 64; bit += hn::Lanes(kIntegers)) {
+      const std::int32_t* column = pixels.columns() + first + bit;
+      const std::int32_t* row = pixels.rows() + first + bit;
+      const auto step = hn::Abs(hn::Load(kIntegers, column) - hn::LoadU(kIntegers, column - 1)) |
+                        hn::Abs(hn::Load(kIntegers, row) - hn::LoadU(kIntegers, row - 1));
+      moves |= bits_of(kIntegers, step > hn::Zero(kIntegers)) << bit;
+      leaps |= bits_of(kIntegers, step > hn::Set(kIntegers, 1)) << bit;
+    }
+    moved.words[first / 64] = moves;
+    leapt.words[first / 64] = leaps;
+  }
+}
+
 }  // namespace spt::burn::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -56,6 +152,17 @@ HWY_AFTER_NAMESPACE();
 namespace spt::burn {
 
 HWY_EXPORT(strip_to_pixels);
+HWY_EXPORT(strip_by_estimate);
+HWY_EXPORT(compare_with_previous);
+
+bool estimate_strip(const PixelEstimate& estimate, const format::PointView& points,
+                    std::uint32_t strip, PixelStrip& out, StripMask& doubtful) {
+  return HWY_DYNAMIC_DISPATCH(strip_by_estimate)(estimate, points, strip, out, doubtful);
+}
+
+void compare_pixels(PixelStrip& pixels, std::uint32_t count, StripMask& moved, StripMask& leapt) {
+  HWY_DYNAMIC_DISPATCH(compare_with_previous)(pixels, count, moved, leapt);
+}
 
 std::uint32_t to_pixel_space(const Affine& to_pixel, std::uint32_t count, format::Strip& strip,
                              StripMask& moved) {

@@ -1,9 +1,8 @@
-// Takes a strip of map coordinates to pixel space with SIMD, and finds the vertices worth a closer
-// look.
+// Takes a strip of points to pixel space with SIMD, exactly or by an estimate, and finds the
+// vertices worth a closer look.
 #pragma once
 
-#include "core/burn/drawing.h"
-#include "core/format/point_codec.h"
+#include "core/burn/estimate.h"
 
 namespace spt::burn {
 
@@ -18,5 +17,24 @@ struct StripMask {
 /// Sets a point's bit in `moved` unless it is drawable and in the pixel of the point before it.
 std::uint32_t to_pixel_space(const Affine& to_pixel, std::uint32_t count, format::Strip& strip,
                              StripMask& moved);
+
+/// The pixels of a strip's points. Each array has room for the pixel before its first.
+struct alignas(64) PixelStrip {
+  static constexpr std::size_t kLead = 16;  ///< A whole vector, to keep the rest aligned.
+  std::int32_t column_room[kLead + format::kStripPoints];
+  std::int32_t row_room[kLead + format::kStripPoints];
+
+  std::int32_t* columns() { return column_room + kLead; }
+  std::int32_t* rows() { return row_room + kLead; }
+};
+
+/// Decodes a strip and estimates its pixels. Those with a bit in `doubtful` must be found exactly.
+/// Returns whether there are any.
+bool estimate_strip(const PixelEstimate& estimate, const format::PointView& points,
+                    std::uint32_t strip, PixelStrip& out, StripMask& doubtful);
+
+/// Compares each of `count` pixels with the one before. A bit of `moved` says that they differ, and
+/// one of `leapt` that they are not even neighbours.
+void compare_pixels(PixelStrip& pixels, std::uint32_t count, StripMask& moved, StripMask& leapt);
 
 }  // namespace spt::burn

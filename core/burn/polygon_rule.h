@@ -237,19 +237,28 @@ struct MarkPainter {
                : window.right;
   }
 
+  /// A pixel of a span is left out if a touched ring, or the fill, has given it its value already.
+  SPT_PORTABLE bool yields_to_ring() const {
+    return accumulator.counts_once() && drawing.rule == LineRule::touched;
+  }
+  SPT_PORTABLE bool yields_to_fill(const Span& span) const {
+    return sorted.layout.kind(sorted.marks[span.mark]) == MarkKind::horizontal && !drawing.gdal_add;
+  }
+  SPT_PORTABLE bool may_have_gaps(const Span& span) const {
+    return yields_to_ring() || yields_to_fill(span);
+  }
+
   SPT_PORTABLE void paint(const Span& span, Share share = {}) const {
     const std::uint64_t mark = sorted.marks[span.mark];
     const std::uint32_t unit = sorted.layout.unit(mark);
     const Part& leader = rings.parts[unit];
     const int row = sorted.layout.row(mark);
-    const bool yields_to_ring = accumulator.counts_once() && drawing.rule == LineRule::touched;
-    const bool yields_to_fill =
-        sorted.layout.kind(mark) == MarkKind::horizontal && !drawing.gdal_add;
+
     const double z = rings.z_of_unit(unit);
     for (std::int64_t column = std::int64_t{span.first} + share.index; column < span.end;
          column += share.count) {
-      if (yields_to_ring && has(span.mark, MarkKind::pixel, column)) continue;
-      if (yields_to_fill && is_filled(span.mark, column)) continue;
+      if (yields_to_ring() && has(span.mark, MarkKind::pixel, column)) continue;
+      if (yields_to_fill(span) && is_filled(span.mark, column)) continue;
       accumulator.add(leader, {static_cast<int>(column), row, leader.rank, z});
     }
   }

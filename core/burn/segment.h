@@ -21,6 +21,16 @@ struct Segment {
   Vertex to;
 };
 
+/// The centre rule draws any vertex of a pixel as it does this one.
+SPT_PORTABLE Vertex middle_of(int column, int row) {
+  return {column + 0.5, row + 0.5, 0};
+}
+
+/// About how many pixels a segment runs through.
+SPT_PORTABLE double steps_of(const Segment& s) {
+  return fabs(s.to.x - s.from.x) + fabs(s.to.y - s.from.y);
+}
+
 /// Lets `count` threads share one segment or span: each takes every count-th step.
 struct Share {
   int index = 0;

@@ -21,6 +21,9 @@ class InOrder {
   using Produce = std::function<void(std::size_t task, const Emit& emit)>;
   using Consume = std::function<void(std::size_t task, Item item)>;
 
+  /// This many items of the task that is being consumed may wait, whatever the budget.
+  static constexpr std::size_t kItemsOfCurrentTask = 8;
+
   /// The calling thread consumes all of task 0's items, then task 1's, and so on. Later tasks run
   /// ahead until `budget` bytes are waiting. `tick` gets the task being consumed, several times a
   /// second; it may throw to stop the work.
@@ -49,7 +52,6 @@ class InOrder {
     bool done = false;
   };
   static constexpr std::chrono::milliseconds kPatience{50};
-  static constexpr std::size_t kItemsOfCurrentTask = 8;
 
   explicit InOrder(std::size_t budget) : budget_(budget) {}
 

@@ -3,7 +3,9 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <condition_variable>
 #include <exception>
 #include <fstream>
 #include <mutex>
@@ -54,6 +56,33 @@ void run_on_threads(unsigned threads,
     guarded(0);
   }
   if (first_error) std::rethrow_exception(first_error);
+}
+
+void run_watched(unsigned threads, const std::function<void(unsigned, const Checkpoint&)>& body,
+                 const std::function<void()>& tick) {
+  struct Stopped {};  // The thread that failed reports why.
+  constexpr std::chrono::milliseconds kPatience{20};
+  std::mutex mutex;
+  std::condition_variable ended;
+  unsigned working = threads;
+  run_on_threads(threads, [&](unsigned thread, std::atomic<bool>& failed) {
+    const Checkpoint checkpoint = [&] {
+      if (failed) throw Stopped();
+      if (thread == 0) tick();
+    };
+    try {
+      body(thread, checkpoint);
+      std::unique_lock lock(mutex);
+      if (--working == 0) ended.notify_one();
+      while (thread == 0 && !ended.wait_for(lock, kPatience, [&] { return working == 0; })) {
+        lock.unlock();
+        checkpoint();
+        lock.lock();
+      }
+    } catch (const Stopped&) {
+      return;
+    }
+  });
 }
 
 void parallel_for(std::size_t count, unsigned threads,

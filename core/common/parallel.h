@@ -15,6 +15,16 @@ unsigned available_cores();
 void run_on_threads(unsigned threads,
                     const std::function<void(unsigned thread, std::atomic<bool>& failed)>& body);
 
+/// Long work calls this often. It throws if the work is to stop.
+using Checkpoint = std::function<void()>;
+
+/// Like run_on_threads(), for work that must stop soon after `tick` or another thread throws.
+/// `tick` runs on this thread: at its checkpoints, and many times a second while it waits for the
+/// others.
+void run_watched(unsigned threads,
+                 const std::function<void(unsigned thread, const Checkpoint& checkpoint)>& body,
+                 const std::function<void()>& tick);
+
 /// Calls body(index, thread) once for each index below `count`, handing indices out in order.
 void parallel_for(std::size_t count, unsigned threads,
                   const std::function<void(std::size_t index, unsigned thread)>& body);

@@ -9,6 +9,15 @@
 #define SPT_PORTABLE_COLD inline __attribute__((cold))
 #endif
 
+// Unrolls the next loop, which has at most 16 steps.
+#if defined(__CUDA_ARCH__)
+#define SPT_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define SPT_UNROLL
+#else
+#define SPT_UNROLL _Pragma("GCC unroll 16")
+#endif
+
 namespace spt {
 
 // The standard's min, max, clamp and bit_cast are host-only under nvcc.

@@ -20,6 +20,8 @@ struct PointView {
   std::uint32_t count = 0;
   bool packed = false;
   PointGrid grid{};
+  /// No coordinate of a packed chunk is further from its grid than 2^this units in its last place.
+  std::uint32_t residual_bits = 0;
 
   /// Throws Malformed.
   static PointView of_chunk(Codec codec, ByteView bytes, std::uint32_t count);
@@ -47,6 +49,14 @@ struct alignas(64) Strip {
 
 /// Fills the first strip_size(strip) places of `out`, and may change the rest.
 void decode_strip(const PointView& points, std::uint32_t strip, Strip& out);
+
+/// The same strip of a packed chunk in steps of its grid, less 2^31, and without the residuals.
+struct alignas(64) StripOnGrid {
+  std::int32_t x[kStripPoints];
+  std::int32_t y[kStripPoints];
+};
+
+void decode_strip(const PointView& points, std::uint32_t strip, StripOnGrid& out);
 
 /// Fills `points.count` places of `out`.
 void decode_points(const PointView& points, Point* out);

@@ -14,10 +14,10 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // One axis of a strip between the two passes. The passes are apart so that vector loads never wait
-// for the scalar stores of the running sum.
-struct alignas(64) Axis {
-  std::uint32_t steps[kStripPoints];
-  std::uint32_t residuals[kStripPoints];
+// for the scalar stores that add the high bits of jumps.
+struct Axis {
+  std::uint32_t* steps;
+  std::uint32_t* residuals;  // Null if they are not wanted.
 };
 
 // A vector load may reach this far past the word that holds a field.
@@ -48,13 +48,15 @@ HWY_INLINE void unpack(const std::uint32_t* words, std::uint32_t width, std::uin
 }
 
 HWY_INLINE void unpack_group(GroupHeader header, const std::uint32_t* words, std::uint32_t first,
-                             Axis& x, Axis& y) {
+                             const Axis& x, const Axis& y) {
   const std::uint32_t low = header.low_bits();
   const std::uint32_t* residuals = words + std::size_t{2} * low;
   unpack(words, low, x.steps + first);
   unpack(words + low, low, y.steps + first);
-  unpack(residuals, header.residual_x_bits(), x.residuals + first);
-  unpack(residuals + header.residual_x_bits(), header.residual_y_bits(), y.residuals + first);
+  if (x.residuals != nullptr) {
+    unpack(residuals, header.residual_x_bits(), x.residuals + first);
+    unpack(residuals + header.residual_x_bits(), header.residual_y_bits(), y.residuals + first);
+  }
   const std::uint32_t high = header.high_bits();
   std::uint32_t bit = header.high_word() * 32;
   for (std::uint32_t jumps = header.jumps; jumps != 0; jumps &= jumps - 1, bit += 2 * high) {
@@ -65,17 +67,29 @@ HWY_INLINE void unpack_group(GroupHeader header, const std::uint32_t* words, std
 }
 
 // Turns coded steps into positions, less 2^31 so that they convert to double as signed integers.
-HWY_INLINE void accumulate(const StripEntry& entry, std::uint32_t count, Axis& x, Axis& y) {
-  for (std::uint32_t i = 0; i < count; ++i) {
-    x.steps[i] = unzigzag32(x.steps[i]);
-    y.steps[i] = unzigzag32(y.steps[i]);
+HWY_INLINE void accumulate(std::uint32_t start, std::uint32_t count, std::uint32_t* steps) {
+  start ^= 0x80000000U;
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+  for (std::uint32_t i = 0; i < count; ++i) steps[i] = start += unzigzag32(steps[i]);
+#else
+  const hn::ScalableTag<std::uint32_t> d;
+  constexpr std::uint32_t kLanes = hn::MaxLanes(d);
+  const auto last_lane = hn::IndicesFromVec(d, hn::Set(d, kLanes - 1));
+  auto before = hn::Set(d, start);
+  for (std::uint32_t i = 0; i < count; i += kLanes) {
+    const auto code = hn::Load(d, steps + i);
+    auto sum = hn::ShiftRight<1>(code) ^ (hn::Zero(d) - (code & hn::Set(d, 1)));
+    // Each lane adds the one 1, 2, 4 and 8 places before it.
+    SPT_UNROLL
+    for (std::uint32_t distance = 1; distance < kLanes; distance *= 2) {
+      const auto earlier = (hn::Iota(d, 0) - hn::Set(d, distance)) & hn::Set(d, kLanes - 1);
+      sum += hn::IfThenZeroElse(hn::FirstN(d, distance),
+                                hn::TableLookupLanes(sum, hn::IndicesFromVec(d, earlier)));
+    }
+    hn::Store(before + sum, d, steps + i);
+    before += hn::TableLookupLanes(sum, last_lane);
   }
-  std::uint32_t at_x = entry.x ^ 0x80000000U;
-  std::uint32_t at_y = entry.y ^ 0x80000000U;
-  for (std::uint32_t i = 0; i < count; ++i) {
-    x.steps[i] = at_x += x.steps[i];
-    y.steps[i] = at_y += y.steps[i];
-  }
+#endif
 }
 
 // The vector form of grid_value and add_residual.
@@ -106,14 +120,14 @@ HWY_INLINE void to_coordinates(const Axis& axis, std::uint32_t count, double ori
 #endif
 }
 
-void decode_packed_strip(const PointView& points, std::uint32_t strip, Strip& out) {
+// Returns the number of points, in whole groups.
+HWY_INLINE std::uint32_t unpack_strip(const PointView& points, std::uint32_t strip, const Axis& x,
+                                      const Axis& y) {
   const StripEntry entry = points.strip_entry(strip);
   const std::uint32_t groups = divide_up(points.strip_size(strip), kGroupPoints);
   const std::uint32_t* headers = points.words() + entry.first_word;
   const std::uint32_t* payload = headers + std::size_t{2} * groups;
   const std::uint32_t* end = points.words() + points.bytes.size() / 4;
-  Axis x;
-  Axis y;
   for (std::uint32_t group = 0; group < groups; ++group) {
     const auto header = load<GroupHeader>(headers + std::size_t{2} * group);
     const std::uint32_t size = header.payload_words();
@@ -126,12 +140,26 @@ void decode_packed_strip(const PointView& points, std::uint32_t strip, Strip& ou
     }
     payload += size;
   }
-  accumulate(entry, groups * kGroupPoints, x, y);
-  to_coordinates(x, groups * kGroupPoints, points.grid.origin_x, points.grid, out.x);
-  to_coordinates(y, groups * kGroupPoints, points.grid.origin_y, points.grid, out.y);
+  accumulate(entry.x, groups * kGroupPoints, x.steps);
+  accumulate(entry.y, groups * kGroupPoints, y.steps);
+  return groups * kGroupPoints;
+}
+
+void decode_packed_strip(const PointView& points, std::uint32_t strip, Strip& out) {
+  alignas(64) std::uint32_t room[4][kStripPoints];
+  const Axis x = {room[0], room[1]};
+  const Axis y = {room[2], room[3]};
+  const std::uint32_t count = unpack_strip(points, strip, x, y);
+  to_coordinates(x, count, points.grid.origin_x, points.grid, out.x);
+  to_coordinates(y, count, points.grid.origin_y, points.grid, out.y);
 }
 
 }  // namespace
+
+void decode_to_grid(const PointView& points, std::uint32_t strip, StripOnGrid& out) {
+  unpack_strip(points, strip, {reinterpret_cast<std::uint32_t*>(out.x), nullptr},
+               {reinterpret_cast<std::uint32_t*>(out.y), nullptr});
+}
 
 void decode_any_strip(const PointView& points, std::uint32_t strip, Strip& out) {
   if (points.packed) return decode_packed_strip(points, strip, out);
@@ -165,9 +193,14 @@ namespace spt::format {
 
 HWY_EXPORT(decode_any_strip);
 HWY_EXPORT(decode_all_points);
+HWY_EXPORT(decode_to_grid);
 
 void decode_strip(const PointView& points, std::uint32_t strip, Strip& out) {
   HWY_DYNAMIC_DISPATCH(decode_any_strip)(points, strip, out);
+}
+
+void decode_strip(const PointView& points, std::uint32_t strip, StripOnGrid& out) {
+  HWY_DYNAMIC_DISPATCH(decode_to_grid)(points, strip, out);
 }
 
 void decode_points(const PointView& points, Point* out) {

@@ -4,7 +4,9 @@
 namespace spt::format {
 namespace {
 
-void check_packed_structure(const PointView& view) {
+// Returns the most bits that a residual has.
+std::uint32_t check_packed_structure(const PointView& view) {
+  std::uint32_t residual_bits = 0;
   const std::uint64_t word_count = view.bytes.size() / 4;
   std::uint64_t next =
       (sizeof(PackedHeader) + std::uint64_t{view.strip_count()} * sizeof(StripEntry)) / 4;
@@ -22,8 +24,8 @@ void check_packed_structure(const PointView& view) {
     next += 2 * groups;
     for (std::uint64_t group = 0; group < groups; ++group) {
       const auto header = load<GroupHeader>(headers + 2 * group);
-      if (std::max({header.low_bits() + header.high_bits(), header.residual_x_bits(),
-                    header.residual_y_bits()}) > 32 ||
+      residual_bits = std::max({residual_bits, header.residual_x_bits(), header.residual_y_bits()});
+      if (std::max(header.low_bits() + header.high_bits(), residual_bits) > 32 ||
           (header.jumps != 0 && header.high_bits() == 0)) {
         throw Malformed("strip ", strip, " of its packed points has impossible field widths");
       }
@@ -31,6 +33,7 @@ void check_packed_structure(const PointView& view) {
     }
   }
   if (next + 2 != word_count) throw Malformed("its packed points do not match their chunk's size");
+  return residual_bits;
 }
 
 }  // namespace
@@ -53,7 +56,7 @@ PointView PointView::of_chunk(Codec codec, ByteView bytes, std::uint32_t count) 
       throw Malformed("its coordinate grid is out of range");
     }
     view.grid = grid_of(header);
-    check_packed_structure(view);
+    view.residual_bits = check_packed_structure(view);
   } else if (codec != Codec::raw_points) {
     throw Malformed("its points have the unknown codec ", static_cast<int>(codec));
   } else if (bytes.size() != count * sizeof(Point)) {

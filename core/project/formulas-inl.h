@@ -13,6 +13,7 @@ struct Mapped {
 
 #include "core/project/conformal-inl.h"
 #include "core/project/equal_area-inl.h"
+#include "core/project/polynomial-inl.h"
 #include "core/project/transverse_mercator-inl.h"
 
 SPT_FORMULA Real wrapped(Real longitude) {

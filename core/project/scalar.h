@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/common/portable.h"
+#include "core/project/chart.h"
 #include "core/project/constants.h"
 #include "core/project/pipeline.h"
 

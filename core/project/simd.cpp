@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/common/highway.h"
+#include "core/project/chart.h"
 #include "core/project/scalar.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -15,8 +16,9 @@ namespace spt::project::HWY_NAMESPACE {
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
 
 // Highway's portable targets round a multiply-add twice.
-void transform_all(const Pipeline& pipeline, double* x, double* y, std::size_t count) {
-  for (std::size_t i = 0; i < count; ++i) scalar::transform(pipeline, x[i], y[i]);
+template <typename Way>
+void transform_all(const Way& way, double* x, double* y, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) scalar::transform(way, x[i], y[i]);
 }
 
 #else
@@ -105,12 +107,13 @@ HWY_INLINE Real align_exponent(Real& x, Real target) {
 #include "core/project/formulas-inl.h"
 #undef SPT_FORMULA
 
-HWY_NOINLINE void transform_steps(const Pipeline& pipeline, double* HWY_RESTRICT xs,
-                                  double* HWY_RESTRICT ys, std::size_t count) {
+template <typename Way>
+HWY_NOINLINE void transform_steps(const Way& way, double* HWY_RESTRICT xs, double* HWY_RESTRICT ys,
+                                  std::size_t count) {
   for (std::size_t i = 0; i < count; i += 2 * kLanes) {
     Real x = {hn::LoadU(kReals, xs + i), hn::LoadU(kReals, xs + i + kLanes)};
     Real y = {hn::LoadU(kReals, ys + i), hn::LoadU(kReals, ys + i + kLanes)};
-    transform(pipeline, x, y);
+    transform(way, x, y);
     hn::StoreU(x.a, kReals, xs + i);
     hn::StoreU(x.b, kReals, xs + i + kLanes);
     hn::StoreU(y.a, kReals, ys + i);
@@ -120,22 +123,31 @@ HWY_NOINLINE void transform_steps(const Pipeline& pipeline, double* HWY_RESTRICT
 
 }  // namespace
 
-void transform_all(const Pipeline& pipeline, double* x, double* y, std::size_t count) {
+template <typename Way>
+void transform_all(const Way& way, double* x, double* y, std::size_t count) {
   constexpr std::size_t kStep = 2 * kLanes;
   const std::size_t rest = count % kStep;
   const std::size_t whole = count - rest;
-  transform_steps(pipeline, x, y, whole);
+  transform_steps(way, x, y, whole);
   if (rest == 0) return;
   double last_x[kStep] = {};
   double last_y[kStep] = {};
   std::copy_n(x + whole, rest, last_x);
   std::copy_n(y + whole, rest, last_y);
-  transform_steps(pipeline, last_x, last_y, kStep);
+  transform_steps(way, last_x, last_y, kStep);
   std::copy_n(last_x, rest, x + whole);
   std::copy_n(last_y, rest, y + whole);
 }
 
 #endif
+
+void by_pipeline(const Pipeline& pipeline, double* x, double* y, std::size_t count) {
+  transform_all(pipeline, x, y, count);
+}
+
+void by_chart(const Chart& chart, double* x, double* y, std::size_t count) {
+  transform_all(chart, x, y, count);
+}
 
 }  // namespace spt::project::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -143,10 +155,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace spt::project {
 
-HWY_EXPORT(transform_all);
+HWY_EXPORT(by_pipeline);
+HWY_EXPORT(by_chart);
 
 void transform_points(const Pipeline& pipeline, double* x, double* y, std::size_t count) {
-  HWY_DYNAMIC_DISPATCH(transform_all)(pipeline, x, y, count);
+  HWY_DYNAMIC_DISPATCH(by_pipeline)(pipeline, x, y, count);
+}
+
+void transform_points(const Chart& chart, double* x, double* y, std::size_t count) {
+  HWY_DYNAMIC_DISPATCH(by_chart)(chart, x, y, count);
 }
 
 }  // namespace spt::project

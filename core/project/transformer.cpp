@@ -3,6 +3,8 @@
 #include <array>
 #include <vector>
 
+#include "core/project/atlas.h"
+
 namespace spt::project {
 
 Transformer without_heights(HeightTransformer transform) {
@@ -31,6 +33,7 @@ void transform_each(const Transformer& transform, std::span<Point> points) {
 }
 
 HeightTransformer Transformation::make_height_transformer() const {
+  if (atlas) return Atlas::make_transformer(atlas);
   if (kind == Kind::proj) return borrow_from_proj();
   return [steps = pipeline](double* x, double* y, double* /*z*/, std::size_t count) {
     transform_points(steps, x, y, count);
@@ -39,6 +42,10 @@ HeightTransformer Transformation::make_height_transformer() const {
 
 Transformer Transformation::make_transformer() const {
   return without_heights(make_height_transformer());
+}
+
+Transformer Transformation::make_sampler() const {
+  return atlas ? without_heights(borrow_from_proj()) : make_transformer();
 }
 
 SampledImage sample_image(const Box& box, const Transformer& transform, int side) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -23,6 +24,8 @@ void transform_each(const HeightTransformer& transform, std::span<Point> points,
                     std::span<double> z);
 void transform_each(const Transformer& transform, std::span<Point> points);
 
+class Atlas;
+
 /// A way from one CRS to another, which any thread may use.
 struct Transformation {
   /// From the quickest: coordinates stay as they are, our own formulas run, or PROJ does.
@@ -31,8 +34,13 @@ struct Transformation {
   Kind kind = Kind::none;
   Pipeline pipeline{};  ///< Does nothing unless the kind is native.
   std::function<HeightTransformer()> borrow_from_proj{};  ///< Set if the kind is proj.
+  std::shared_ptr<const Atlas> atlas{};  ///< If set, it stands in for PROJ wherever it can.
+
+  double earth_radius = 6.4e6;  ///< In the target's units. Rounding errors are in proportion to it.
 
   Transformer make_transformer() const;
+  /// The same for scattered samples, which would not repay the fitting of charts.
+  Transformer make_sampler() const;
   /// Only PROJ reads or changes heights.
   HeightTransformer make_height_transformer() const;
 };

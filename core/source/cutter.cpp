@@ -46,14 +46,14 @@ project::Transformer without_folds(project::Transformer to_map, project::Transfo
 
 Cutter::Cutter(const Tears& tears, const project::Transformer& layer_to_map) : tears_(tears) {
   if (tears.degrees == Tears::Degrees::in_between) {
-    to_degrees_ = tears.to_degrees.make_transformer();
-    to_map_ = tears.from_degrees.make_transformer();
+    to_degrees_ = tears.to_degrees.make_sampler();
+    to_map_ = tears.from_degrees.make_sampler();
   } else {
     (tears.degrees == Tears::Degrees::on_map ? to_degrees_ : to_map_) = layer_to_map;
   }
   to_sample_ = tears.from_map.kind == project::Transformation::Kind::none
                    ? to_map_
-                   : without_folds(to_map_, tears.from_map.make_transformer(), tears.span.turn);
+                   : without_folds(to_map_, tears.from_map.make_sampler(), tears.span.turn);
 }
 
 // Coordinates elsewhere mean a wrong CRS. They are left to fail, and so to be reported.

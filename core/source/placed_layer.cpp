@@ -59,7 +59,7 @@ void Placer::wake() {
   if (transformer_) return;
   with_heights_ = layer_.to_map.make_height_transformer();
   transformer_ = project::without_heights(with_heights_);
-  if (layer_.tears) cutter_.emplace(*layer_.tears, transformer_);
+  if (layer_.tears) cutter_.emplace(*layer_.tears, layer_.to_map.make_sampler());
 }
 
 void Placer::rest() {

@@ -50,6 +50,12 @@ class Placer {
   Outcome place(format::Geometries& geometries, bool near_tear = true,
                 Projecting when = Projecting::always);
 
+  /// The layer's own transformer. It lasts until rest().
+  const project::Transformer& transformer() {
+    wake();
+    return transformer_;
+  }
+
   /// Gives back PROJ's objects until they are next needed, so that other layers can use them.
   void rest();
 

@@ -2,16 +2,20 @@
 #pragma once
 
 #include "core/burn/accumulator.h"
+#include "core/burn/estimate.h"
 #include "core/burn/polygon_rule.h"
 #include "core/format/packed_layout.h"
+#include "core/project/chart.h"
 #include "cuda/runtime/launcher.h"
 #include "cuda/runtime/queue.h"
 
 namespace spt::cuda {
 
 struct BlockTask {
-  const std::uint32_t* chunk;   ///< The block's points, as stored.
-  const std::uint32_t* starts;  ///< One bit for each point: set if it starts a part.
+  const std::uint32_t* chunk;           ///< The block's points, as stored.
+  const std::uint32_t* starts;          ///< One bit for each point: set if it starts a part.
+  const burn::PixelEstimate* estimate;  ///< May be null.
+  project::ChartTree charts;            ///< If it has any, they stand for the drawing's pipeline.
   format::PointGrid grid;
   std::uint32_t point_count;
   std::uint32_t first_point;  ///< Counts through the batch's points.
@@ -77,12 +81,14 @@ struct Batch {
   burn::Canvas canvas;
   Window window;
   const BlockTask* blocks = nullptr;
-  const StripTask* strips = nullptr;
+  const StripTask* strips = nullptr;  ///< Of the blocks without an estimate.
+  const StripTask* estimated_strips = nullptr;
   const burn::PartTable* part_tables = nullptr;  ///< By block. Null for plain blocks.
   burn::Part* parts = nullptr;                   ///< Null for plain blocks.
   const double* z = nullptr;
   std::uint32_t block_count = 0;
   std::uint32_t strip_count = 0;
+  std::uint32_t estimated_strip_count = 0;
   std::uint32_t part_count = 0;
   std::uint32_t point_count = 0;
   unsigned long long* failed_points = nullptr;  ///< Null when the batch is drawn again.

@@ -1,5 +1,6 @@
 // Keeps a tile's canvas on the GPU while it is drawn, and merges it into the host's afterwards.
 #include <algorithm>
+#include <utility>
 
 #include "core/burn/host_canvas.h"
 #include "core/common/parallel.h"
@@ -53,7 +54,8 @@ class GpuBackend : public burn::Backend {
     if (step == 0)
       throw DeviceError("the pinned buffers are too small for this sum. Raise SPT_GPU_RING_BYTES");
     const bool stays_packed = host_is_blank && word_bytes() == 0;
-    if (stays_packed) packed_flags_.resize(divide_up<std::size_t>(total, 64));
+    const HostArray<std::uint64_t> packed =
+        stays_packed ? unused_flags(divide_up<std::size_t>(total, 64)) : nullptr;
     const std::size_t pieces = divide_up(total, step);
     const auto threads =
         static_cast<unsigned>(std::min(lanes_.size(), divide_up(pieces, kPiecesForAThread)));
@@ -66,7 +68,7 @@ class GpuBackend : public burn::Backend {
                                   launcher.download(bits_ + first / 32, 8 * bit_words)),
                               bit_words);
       if (stays_packed) {
-        std::ranges::copy(reached, &packed_flags_[first / 64]);
+        std::ranges::copy(reached, packed.get() + first / 64);
         return;
       }
       const void* words = nullptr;
@@ -74,10 +76,20 @@ class GpuBackend : public burn::Backend {
         words = launcher.download(canvas_.words_at(first), count * word_bytes());
       burn::merge_pixels(host_, first, reached, static_cast<const std::uint64_t*>(words));
     });
-    return stays_packed ? packed_flags_ : burn::PackedFlags();
+    return packed;
   }
 
  private:
+  // One tile's flags are written out while the next is drawn. Reusing them saves the page faults.
+  HostArray<std::uint64_t> unused_flags(std::size_t words) {
+    if (std::exchange(most_flag_words_, std::max(most_flag_words_, words)) < words)
+      packed_flags_ = {};
+    std::swap(packed_flags_[0], packed_flags_[1]);
+    if (packed_flags_[0].use_count() != 1)
+      packed_flags_[0] = host_array<std::uint64_t>(most_flag_words_, Contents::anything);
+    return packed_flags_[0];
+  }
+
   std::size_t word_bytes() const { return 8 * static_cast<std::size_t>(host_.layout.words); }
 
   std::string name_;
@@ -86,7 +98,8 @@ class GpuBackend : public burn::Backend {
   burn::Canvas canvas_;
   DeviceMemory memory_;
   std::uint32_t* bits_ = nullptr;  ///< The reached flags, packed for the way back.
-  std::vector<std::uint64_t> packed_flags_;
+  std::array<HostArray<std::uint64_t>, 2> packed_flags_;
+  std::size_t most_flag_words_ = 0;
   std::vector<std::unique_ptr<GpuLane>> lanes_;
 };
 

@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t kAlignment = 16;  ///< Each array of a batch starts at a multiple of this.
 /// A block adds at most this many padded arrays to a batch, its share of the batch's tables
 /// included.
-constexpr std::size_t kArraysOfABlock = 12;
+constexpr std::size_t kArraysOfABlock = 16;
 constexpr std::size_t kQueueOffset = round_up(sizeof(Counters), kCacheLine);
 constexpr std::size_t kMaxBatchPoints = std::size_t{1} << 31;
 
@@ -20,10 +20,14 @@ std::size_t device_bytes(const burn::BlockToDraw& block) {
   const std::size_t part_bytes =
       parts.listed != nullptr ? sizeof *parts.listed
                               : sizeof *parts.starts + sizeof *parts.values + sizeof *parts.bands;
-  return block.points.bytes.size() + block.start_bits.size_bytes() +
-         block.points.strip_count() * sizeof(StripTask) + sizeof(BlockTask) +
-         sizeof(burn::PartTable) + block.parts.count * part_bytes + block.z.size_bytes() +
-         kArraysOfABlock * kAlignment;
+  const std::size_t chart_bytes = block.charts == nullptr
+                                      ? 0
+                                      : std::span(block.charts->forks).size_bytes() +
+                                            std::span(block.charts->charts).size_bytes();
+  return chart_bytes + sizeof(burn::PixelEstimate) + block.points.bytes.size() +
+         block.start_bits.size_bytes() + block.points.strip_count() * sizeof(StripTask) +
+         sizeof(BlockTask) + sizeof(burn::PartTable) + block.parts.count * part_bytes +
+         block.z.size_bytes() + kArraysOfABlock * kAlignment;
 }
 
 }  // namespace
@@ -73,7 +77,8 @@ void GpuLane::add_block(const burn::BlockToDraw& block) {
   const format::PointView& points = block.points;
   std::uint32_t parts_before = part_count_;
   for (std::uint32_t strip = 0; strip < points.strip_count(); ++strip) {
-    strips_.push_back({static_cast<std::uint32_t>(blocks_.size()), strip, parts_before});
+    (block.estimate != nullptr ? estimated_strips_ : strips_)
+        .push_back({static_cast<std::uint32_t>(blocks_.size()), strip, parts_before});
     if (block.parts.count == 0) continue;
     for (const std::uint64_t word : block.start_bits.subspan(strip * kStripWords, kStripWords))
       parts_before += std::popcount(word);
@@ -82,8 +87,13 @@ void GpuLane::add_block(const burn::BlockToDraw& block) {
       static_cast<const std::uint32_t*>(append(points.bytes.data(), points.bytes.size()));
   const auto* starts = static_cast<const std::uint32_t*>(
       append(block.start_bits.data(), block.start_bits.size_bytes()));
-  blocks_.push_back({chunk, starts, points.grid, points.count, point_count_, part_count_,
-                     points.packed, block.count_failures});
+  project::ChartTree charts;
+  if (const project::Excerpt* excerpt = block.charts) {
+    charts = {append_array(excerpt->forks.data(), excerpt->forks.size()),
+              append_array(excerpt->charts.data(), excerpt->charts.size()), excerpt->root};
+  }
+  blocks_.push_back({chunk, starts, append_array(block.estimate, 1), charts, points.grid,
+                     points.count, point_count_, part_count_, points.packed, block.count_failures});
   if (block.parts.count > 0) {
     burn::PartTable& table = part_tables_.emplace_back(block.parts);
     table.listed = append_array(table.listed, table.count);
@@ -107,7 +117,8 @@ std::uint8_t* GpuLane::room_for_points(std::size_t bytes) {
   return room;
 }
 
-void GpuLane::draw(const burn::Drawing& drawing, const burn::BlockToDraw& given) {
+void GpuLane::draw(const burn::Drawing& drawing, const burn::BlockToDraw& given,
+                   const Checkpoint& checkpoint) {
   const Stopwatch watch;
   burn::BlockToDraw block = given;
   if (!can_join_batch(drawing, block)) {
@@ -118,7 +129,7 @@ void GpuLane::draw(const burn::Drawing& drawing, const burn::BlockToDraw& given)
       std::ranges::copy(bytes, safe);
       bytes = {safe, bytes.size()};
     }
-    launch_batch();
+    launch_batch(checkpoint);
     drawing_ = &drawing;
     batch_memory_.reserve(std::max(tuning_.batch_bytes, device_bytes(block)));
   }
@@ -126,18 +137,20 @@ void GpuLane::draw(const burn::Drawing& drawing, const burn::BlockToDraw& given)
   report_.load_seconds += watch.seconds();
 }
 
-void GpuLane::launch_batch() {
+void GpuLane::launch_batch(const Checkpoint& checkpoint) {
   if (blocks_.empty()) return;
   Batch batch;
   batch.drawing = *drawing_;
   batch.canvas = canvas_;
   batch.window = canvas_.window;
   batch.strip_count = static_cast<std::uint32_t>(strips_.size());
+  batch.estimated_strip_count = static_cast<std::uint32_t>(estimated_strips_.size());
   batch.block_count = static_cast<std::uint32_t>(blocks_.size());
   batch.part_count = std::exchange(part_count_, 0);
   batch.point_count = std::exchange(point_count_, 0);
   batch.blocks = append_table(blocks_);
   batch.strips = append_table(strips_);
+  batch.estimated_strips = append_table(estimated_strips_);
   batch.part_tables = append_table(part_tables_);
   batch.z = append_table(z_);
   if (batch.part_count > 0) {
@@ -148,7 +161,7 @@ void GpuLane::launch_batch() {
   batch.long_segments = {memory_.as<SegmentMessage>(kQueueOffset), tuning_.queue_segments,
                          &counters()->segments_sent};
   if (needs_marks(*drawing_, has_rings_)) {
-    draw_with_marks(batch);
+    draw_with_marks(batch, checkpoint);
   } else {
     launcher_.zero(batch.long_segments.sent, sizeof *batch.long_segments.sent);
     draw_strips(launcher_, batch);
@@ -158,7 +171,7 @@ void GpuLane::launch_batch() {
 }
 
 // Nothing that a second attempt draws directly is a sum, so drawing it again does no harm.
-void GpuLane::draw_with_marks(Batch batch) {
+void GpuLane::draw_with_marks(Batch batch, const Checkpoint& checkpoint) {
   const std::size_t points = batch.point_count;
   if (has_rings_) {
     RingArrays& rings = batch.rings;
@@ -185,6 +198,7 @@ void GpuLane::draw_with_marks(Batch batch) {
     return launcher_.fetch(batch.marks.count);
   };
   burn::in_fitting_windows(canvas_.window, [&](const Window& window) {
+    checkpoint();
     batch.window = window;
     batch.marks.layout = burn::MarkLayout(batch.drawing.grid, window, batch.part_count);
     if (!batch.marks.layout.fits()) return false;
@@ -196,8 +210,8 @@ void GpuLane::draw_with_marks(Batch batch) {
   });
 }
 
-burn::LaneReport GpuLane::finish() {
-  launch_batch();
+burn::LaneReport GpuLane::finish(const Checkpoint& checkpoint) {
+  launch_batch(checkpoint);
   report_.failed_points = launcher_.fetch(&counters()->failed_points);
   if (report_.failed_points > 0) launcher_.zero(counters(), sizeof(Counters));
   report_.draw_seconds = launcher_.take_kernel_seconds();

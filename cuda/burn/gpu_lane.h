@@ -13,8 +13,9 @@ class GpuLane : public burn::Lane {
   GpuLane(const burn::Canvas& canvas, const burn::Tuning& tuning);
 
   std::uint8_t* room_for_points(std::size_t bytes) override;
-  void draw(const burn::Drawing& drawing, const burn::BlockToDraw& block) override;
-  burn::LaneReport finish() override;
+  void draw(const burn::Drawing& drawing, const burn::BlockToDraw& block,
+            const Checkpoint& checkpoint) override;
+  burn::LaneReport finish(const Checkpoint& checkpoint) override;
 
   Launcher& launcher() { return launcher_; }
 
@@ -28,8 +29,8 @@ class GpuLane : public burn::Lane {
   template <typename T>
   const T* append_array(const T* values, std::size_t count);
   void add_block(const burn::BlockToDraw& block);
-  void launch_batch();
-  void draw_with_marks(Batch batch);
+  void launch_batch(const Checkpoint& checkpoint);
+  void draw_with_marks(Batch batch, const Checkpoint& checkpoint);
   Counters* counters() const { return memory_.as<Counters>(); }
 
   const burn::Canvas& canvas_;
@@ -56,6 +57,7 @@ class GpuLane : public burn::Lane {
   bool has_rings_ = false;
   std::vector<BlockTask> blocks_;
   std::vector<StripTask> strips_;
+  std::vector<StripTask> estimated_strips_;
   std::vector<burn::PartTable> part_tables_;
   std::vector<double> z_;
 };

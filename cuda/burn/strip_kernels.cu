@@ -1,7 +1,6 @@
 // The fused kernel: a warp decodes a strip, projects it and draws it. The coordinates of points and
 // lines stay in registers. A batch with rings keeps its coordinates in memory for the ring kernels.
-#include "cuda/burn/strip_reader.cuh"
-#include "cuda/project/point.cuh"
+#include "cuda/burn/samples.cuh"
 
 namespace spt::cuda {
 namespace {
@@ -72,21 +71,8 @@ __global__ void __launch_bounds__(kBlockThreads)
   }
 }
 
-/// Everything left of or above the grid is at -2, so that differences cannot wrap round.
-__device__ int cell_of(double coordinate) {
-  return max(__double2int_rd(coordinate), -2);
-}
-
-/// One lane's point.
-struct Sample {
-  Point pixel;
-  int2 cell;
-
-  __device__ explicit Sample(Point at) : pixel(at), cell{cell_of(at.x), cell_of(at.y)} {}
-};
-
 /// What a warp carries from one group of its strip to the next.
-template <bool kPlain>
+template <bool kPlain, typename Sample>
 class StripDrawer {
  public:
   __device__ StripDrawer(const Batch& batch, const BlockTask& block, const StripTask& task)
@@ -94,12 +80,11 @@ class StripDrawer {
 
   /// `own_points` and `own_segments` have a bit for each lane whose point, or whose segment from
   /// the point before, is this warp's to draw.
-  __device__ void draw_group(std::uint32_t index, Point map, unsigned own_points,
+  __device__ void draw_group(std::uint32_t index, const Sample& sample, unsigned own_points,
                              unsigned own_segments) {
-    const Sample sample(batch_.drawing.grid.to_pixel(map));
     const unsigned me = 1U << warp::lane();
     const unsigned starts = block_.starts[index / kWarpSize];
-    const unsigned drawable = warp::vote(index < block_.point_count && is_drawable(sample));
+    const unsigned drawable = warp::vote(index < block_.point_count && sample.is_drawable());
     const unsigned segments = drawable & __funnelshift_l(drawable_, drawable, 1) & ~starts;
     const bool ends_traversal = (__funnelshift_l(segments_, segments, 1) & me) == 0;
     bool active = (segments & own_segments & me) != 0;
@@ -116,7 +101,7 @@ class StripDrawer {
       const bool own = (own_points & me) != 0;
       const DrawnAs drawn_as = own || active ? batch_.parts[part].drawn_as : DrawnAs::skipped;
       failed_ += __popc(warp::vote(drawn_as != DrawnAs::skipped) & own_points & ~drawable);
-      if (own) keep_point(part, point, map, sample, drawn_as, (drawable & me) != 0);
+      if (own) keep_point(part, point, sample, drawn_as, (drawable & me) != 0);
       active = active && drawn_as == DrawnAs::line;
     }
 
@@ -131,10 +116,10 @@ class StripDrawer {
     }
     if (warp::vote(active) != 0) {
       active = active && may_reach_window(sample.cell, before);
-      const Point earlier = warp::from_previous_lane(sample.pixel, last_.pixel);
+      const Sample earlier = warp::from_previous_lane(sample, last_);
       const bool with_z = !kPlain && active && batch_.z != nullptr;
-      const burn::Segment segment = {{sample.pixel.x, sample.pixel.y, with_z ? batch_.z[point] : 0},
-                                     {earlier.x, earlier.y, with_z ? batch_.z[point - 1] : 0}};
+      const burn::Segment segment = {sample.vertex(with_z ? batch_.z[point] : 0),
+                                     earlier.vertex(with_z ? batch_.z[point - 1] : 0)};
       if (warp::vote(active) != 0)
         draw_or_send<kPlain>(batch_, {segment, part, point, ends_traversal}, active);
     }
@@ -149,10 +134,6 @@ class StripDrawer {
   }
 
  private:
-  __device__ static bool is_drawable(const Sample& sample) {
-    return burn::is_drawable({sample.pixel.x, sample.pixel.y, 0});
-  }
-
   __device__ bool may_reach_window(int2 a, int2 b) const {
     const Window& window = batch_.window;
     const int reach = batch_.drawing.reach;
@@ -174,16 +155,15 @@ class StripDrawer {
     }
   }
 
-  __device__ void keep_point(std::uint32_t part, std::uint32_t point, Point map,
-                             const Sample& sample, DrawnAs drawn_as, bool drawable) const {
+  __device__ void keep_point(std::uint32_t part, std::uint32_t point, const Sample& sample,
+                             DrawnAs drawn_as, bool drawable) const {
     if (drawn_as == DrawnAs::point && point == batch_.parts[part].first_point) {
       batch_.pen(batch_.window)
-          .draw_point(batch_.parts[part],
-                      {sample.pixel.x, sample.pixel.y, batch_.z != nullptr ? batch_.z[point] : 0});
+          .draw_point(batch_.parts[part], sample.vertex(batch_.z != nullptr ? batch_.z[point] : 0));
     }
     const RingArrays& rings = batch_.rings;
     if (rings.points == nullptr) return;
-    rings.points[point] = map;
+    rings.points[point] = sample.on_the_map();
     rings.part_of_point[point] = part;
     if (!drawable) rings.dropped[batch_.parts[part].unit] = 1;
   }
@@ -191,7 +171,7 @@ class StripDrawer {
   const Batch& batch_;
   const BlockTask& block_;
   std::uint32_t parts_before_;
-  Sample last_{Point{0, 0}};
+  Sample last_;
   unsigned drawable_ = 0;
   unsigned segments_ = 0;
   std::uint32_t failed_ = 0;
@@ -199,20 +179,21 @@ class StripDrawer {
 
 // A warp goes one group into the next strip, and draws the two segments that end there first. So
 // every segment is drawn by a warp that has also seen the segment before it.
-template <bool kPlain, bool kTransverseOnly>
+template <bool kPlain, typename Sample>
 __global__ void __launch_bounds__(kBlockThreads, kPlain ? 8 : 4)
     draw_strip(const __grid_constant__ Batch batch) {
   // The shuffle tells the compiler that all lanes take the same branches from here on.
   const auto number = warp::from_lane(static_cast<std::uint32_t>(warp::number()), 0);
-  if (number >= batch.strip_count) return;
-  const StripTask task = batch.strips[number];
+  constexpr bool kEstimated = std::is_same_v<Sample, EstimatedSample>;
+  if (number >= (kEstimated ? batch.estimated_strip_count : batch.strip_count)) return;
+  const StripTask task = (kEstimated ? batch.estimated_strips : batch.strips)[number];
   const BlockTask block = batch.blocks[task.block];
   __builtin_assume(__isGlobal(block.chunk));
   __builtin_assume(__isGlobal(block.starts));
   const std::uint32_t first = task.strip * format::kStripPoints;
   const std::uint32_t next_strip = first + format::kStripPoints;
   StripReader reader(block, task.strip);
-  StripDrawer<kPlain> drawer(batch, block, task);
+  StripDrawer<kPlain, Sample> drawer(batch, block, task);
   for (std::uint32_t group = first; group <= next_strip && group < block.point_count;
        group += kWarpSize) {
     unsigned own_points = __funnelshift_lc(warp::kAllLanes, 0, block.point_count - group);
@@ -223,9 +204,8 @@ __global__ void __launch_bounds__(kBlockThreads, kPlain ? 8 : 4)
       own_segments = 3;
     }
     const std::uint32_t index = group + warp::lane();
-    drawer.draw_group(
-        index, project_point<kTransverseOnly>(batch.drawing.pipeline, reader.read(block, index)),
-        own_points, own_segments);
+    drawer.draw_group(index, Sample::read(batch, block, batch.blocks[task.block], reader, index),
+                      own_points, own_segments);
   }
   drawer.report_failures();
 }
@@ -234,9 +214,12 @@ __global__ void __launch_bounds__(kBlockThreads, kPlain ? 8 : 4)
 
 void draw_strips(Launcher& launcher, const Batch& batch) {
   const bool plain = batch.parts == nullptr;
-  auto* kernel = plain ? draw_strip<true, false> : draw_strip<false, false>;
-  if (plain && is_only_transverse_mercator(batch.drawing.pipeline)) kernel = draw_strip<true, true>;
-  launcher.call(kernel, std::size_t{batch.strip_count} * kWarpSize, batch);
+  if (batch.strip_count > 0)
+    launcher.call(plain ? draw_strip<true, ExactSample> : draw_strip<false, ExactSample>,
+                  std::size_t{batch.strip_count} * kWarpSize, batch);
+  if (batch.estimated_strip_count > 0)
+    launcher.call(plain ? draw_strip<true, EstimatedSample> : draw_strip<false, EstimatedSample>,
+                  std::size_t{batch.estimated_strip_count} * kWarpSize, batch);
   if (batch.long_segments.capacity == 0) return;
   if (plain) return cover_long_segments(launcher, batch);
   launcher.call(receive_segments, kReceivingWarps * kWarpSize, batch);

@@ -28,27 +28,23 @@ class StripReader {
     y_ = entry.y;
   }
 
-  /// The point at `index` in the block. Groups are read in order; a lane past the end gets any
+  /// A point of a packed block as far as it is cheap to decode.
+  struct OnGrid {
+    std::uint32_t x;  ///< In grid steps from the origin.
+    std::uint32_t y;
+    std::uint32_t widths;     ///< Those of its group's header.
+    std::uint32_t first_bit;  ///< Of its group's payload.
+  };
+
+  /// The point at `index` in a packed block. Groups are read in order; a lane past the end gets any
   /// point.
-  __device__ Point read(const BlockTask& block, std::uint32_t index) {
-    if (!block.packed) {
-      const double2 raw = __ldcs(reinterpret_cast<const double2*>(block.chunk) +
-                                 lesser(index, block.point_count - 1));
-      return {raw.x, raw.y};
-    }
+  __device__ OnGrid read_on_grid(std::uint32_t index) {
     const unsigned group = index / kWarpSize % kWarpSize;
     const format::GroupHeader header = warp::from_lane(header_, group);
     const std::uint32_t first_bit = warp::from_lane(first_bit_, group);
-    __builtin_assume(__isGlobal(words_));
-    const auto field = [&](std::uint32_t first_word, std::uint32_t width) {
-      return format::bit_field(words_, first_bit + 32 * first_word + warp::lane() * width, width);
-    };
     const std::uint32_t low = header.low_bits();
-    std::uint32_t step_x = field(0, low);
-    std::uint32_t step_y = field(low, low);
-    const std::uint32_t residual_x = field(2 * low, header.residual_x_bits());
-    const std::uint32_t residual_y =
-        field(2 * low + header.residual_x_bits(), header.residual_y_bits());
+    std::uint32_t step_x = field(first_bit, low);
+    std::uint32_t step_y = field(first_bit + 32 * low, low);
     if ((header.jumps >> warp::lane() & 1) != 0) {
       const std::uint32_t high = header.high_bits();
       const std::uint32_t bit = first_bit + 32 * header.high_word() +
@@ -60,12 +56,35 @@ class StripReader {
     const std::uint32_t y = y_ + warp::running_sum(format::unzigzag32(step_y));
     x_ = warp::from_lane(x, kWarpSize - 1);
     y_ = warp::from_lane(y, kWarpSize - 1);
-    const format::PointGrid& grid = block.grid;
-    return {format::add_residual(format::grid_value(grid.origin_x + x, grid), residual_x),
-            format::add_residual(format::grid_value(grid.origin_y + y, grid), residual_y)};
+    return {x, y, header.widths, first_bit};
+  }
+
+  /// Any lanes may call this, without the others.
+  __device__ Point exactly(const OnGrid& point, const format::PointGrid& grid) const {
+    const format::GroupHeader header = {0, point.widths};
+    const std::uint32_t first_bit = point.first_bit + 64 * header.low_bits();
+    const std::uint32_t residual_x = field(first_bit, header.residual_x_bits());
+    const std::uint32_t residual_y =
+        field(first_bit + 32 * header.residual_x_bits(), header.residual_y_bits());
+    return {format::add_residual(format::grid_value(grid.origin_x + point.x, grid), residual_x),
+            format::add_residual(format::grid_value(grid.origin_y + point.y, grid), residual_y)};
+  }
+
+  /// The same for any block, and exact.
+  __device__ Point read(const BlockTask& block, std::uint32_t index) {
+    if (block.packed) return exactly(read_on_grid(index), block.grid);
+    const double2 raw = __ldcs(reinterpret_cast<const double2*>(block.chunk) +
+                               lesser(index, block.point_count - 1));
+    return {raw.x, raw.y};
   }
 
  private:
+  /// This lane's field, of 32 that start at `first_bit`.
+  __device__ std::uint32_t field(std::uint32_t first_bit, std::uint32_t width) const {
+    __builtin_assume(__isGlobal(words_));
+    return format::bit_field(words_, first_bit + warp::lane() * width, width);
+  }
+
   const std::uint32_t* words_ = nullptr;
   // Lane i keeps group i's header, and the bit of the strip at which its payload starts.
   format::GroupHeader header_ = {0, 0};

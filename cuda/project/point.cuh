@@ -27,4 +27,12 @@ __device__ Point project_point(const project::Pipeline& pipeline, Point point) {
   return point;
 }
 
+/// NaN for a point that no chart holds.
+__device__ inline Point chart_point(const project::ChartTree& charts, Point point) {
+  const project::Chart* chart = charts.find(point);
+  if (chart == nullptr) return {kNaN, kNaN};
+  project::scalar::transform(*chart, point.x, point.y);
+  return point;
+}
+
 }  // namespace spt::cuda

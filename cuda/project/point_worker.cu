@@ -34,6 +34,61 @@ __global__ void __launch_bounds__(kBlockThreads, kTransverseOnly ? 8 : 4)
   }
 }
 
+/// Points that no chart holds, on their way to the host and back.
+struct Strays {
+  std::uint32_t* bits;        ///< One for each point of the job, set until it is taken.
+  unsigned long long* count;  ///< Goes on beyond kStagedPoints.
+  std::size_t* places;
+  double* x;
+  double* y;
+};
+
+struct Charting {
+  project::ChartTree charts;
+  PointArrays points;
+  Strays strays;
+};
+
+// A stray is copied as it is.
+__global__ void __launch_bounds__(kBlockThreads)
+    chart_points(const __grid_constant__ Charting job) {
+  const PointArrays& points = job.points;
+  const std::size_t i = warp::thread_number();
+  bool is_stray = false;
+  if (i < points.count) {
+    Point point = {points.x[i], points.y[i]};
+    const project::Chart* chart = job.charts.find(point);
+    is_stray = chart == nullptr;
+    if (!is_stray) project::scalar::transform(*chart, point.x, point.y);
+    points.out_x[i] = point.x;
+    points.out_y[i] = point.y;
+  }
+  const unsigned strays = warp::vote(is_stray);
+  if (warp::lane() == 0 && i < points.count) job.strays.bits[i / kWarpSize] = strays;
+}
+
+__global__ void __launch_bounds__(kBlockThreads) take_strays(const Charting job) {
+  const std::size_t word = warp::thread_number();
+  if (word * kWarpSize >= job.points.count) return;
+  const Strays& strays = job.strays;
+  for (std::uint32_t& bits = strays.bits[word]; bits != 0; bits &= bits - 1) {
+    const unsigned long long slot = atomicAdd(strays.count, 1ULL);
+    if (slot >= kStagedPoints) return;
+    const std::size_t i = strays.places[slot] =
+        word * kWarpSize + __ffs(static_cast<int>(bits)) - 1;
+    strays.x[slot] = job.points.out_x[i];
+    strays.y[slot] = job.points.out_y[i];
+  }
+}
+
+__global__ void __launch_bounds__(kBlockThreads) return_strays(const Charting job) {
+  const Strays& strays = job.strays;
+  const std::size_t slot = warp::thread_number();
+  if (slot >= lesser<std::size_t>(*strays.count, kStagedPoints)) return;
+  job.points.out_x[strays.places[slot]] = strays.x[slot];
+  job.points.out_y[strays.places[slot]] = strays.y[slot];
+}
+
 struct Measuring {
   PointArrays points;
   std::size_t step;
@@ -88,6 +143,36 @@ class GpuPointWorker : public PointWorker {
     launcher_.wait();
   }
 
+  void transform(const project::Excerpt& charts, const PointArrays& points,
+                 const std::function<void(const PointArrays&)>& rest) override {
+    const std::size_t words = divide_up<std::size_t>(points.count, kWarpSize);
+    auto* places = stray_places_.reserved<std::size_t>(kStagedPoints + 1);
+    const Charting job = {
+        {uploaded(charts.forks, forks_), uploaded(charts.charts, charts_), charts.root},
+        points,
+        {stray_bits_.reserved<std::uint32_t>(words),
+         reinterpret_cast<unsigned long long*>(places + kStagedPoints), places,
+         scratch_.as<double>(), scratch_.as<double>() + kStagedPoints}};
+    launcher_.call(chart_points, points.count, job);
+    std::vector<double> x;
+    std::vector<double> y;
+    for (std::size_t count = kStagedPoints; count == kStagedPoints;) {
+      launcher_.zero(job.strays.count, sizeof *job.strays.count);
+      launcher_.call(take_strays, words, job);
+      count = std::min<std::size_t>(launcher_.fetch(job.strays.count), kStagedPoints);
+      if (count == 0) return;
+      x.resize(count);
+      y.resize(count);
+      copy_to_host(x.data(), job.strays.x, count);
+      copy_to_host(y.data(), job.strays.y, count);
+      rest({count, x.data(), y.data(), x.data(), y.data()});
+      copy_from_host(job.strays.x, x.data(), count);
+      copy_from_host(job.strays.y, y.data(), count);
+      launcher_.call(return_strays, count, job);
+    }
+    launcher_.wait();
+  }
+
   void transform_for_host(const project::Pipeline& pipeline, const PointArrays& points) override {
     auto* x = scratch_.as<double>();
     double* y = x + kStagedPoints;
@@ -120,6 +205,17 @@ class GpuPointWorker : public PointWorker {
         divide_up(points.count, kPointsOfAThread), Transforming{pipeline, points});
   }
 
+  template <typename T>
+  const T* uploaded(const std::vector<T>& values, DeviceMemory& memory) {
+    if (values.empty()) return nullptr;
+    launcher_.upload(memory.reserved<T>(values.size()), values.data(), values.size() * sizeof(T));
+    return memory.as<T>();
+  }
+
+  DeviceMemory forks_;
+  DeviceMemory charts_;
+  DeviceMemory stray_bits_;
+  DeviceMemory stray_places_;  ///< With their count at the end.
   DeviceMemory scratch_;
   Launcher launcher_;
 };

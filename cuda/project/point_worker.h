@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "core/project/atlas.h"
 #include "core/project/pipeline.h"
 #include "core/project/point_arrays.h"
 
@@ -20,7 +21,10 @@ class PointWorker {
   virtual Box extent(const project::PointArrays& points, std::size_t step) = 0;
   /// A point that fails or is not finite becomes NaN in both coordinates.
   virtual void transform(const project::Pipeline& pipeline, const project::PointArrays& points) = 0;
-  /// The same for arrays in host memory.
+  /// The same by charts. The few points that none of them holds are brought to `rest`, on the host.
+  virtual void transform(const project::Excerpt& charts, const project::PointArrays& points,
+                         const std::function<void(const project::PointArrays&)>& rest) = 0;
+  /// The first of those for arrays in host memory.
   virtual void transform_for_host(const project::Pipeline& pipeline,
                                   const project::PointArrays& points) = 0;
 

@@ -12,19 +12,27 @@
 namespace spt {
 namespace {
 
-void add_line(County& county, std::span<const Point> line, std::string_view feature_class) {
+double metres_along(std::span<const Point> line) {
   constexpr double kMetresPerDegree = 111195;
   double metres = 0;
   for (std::size_t i = 1; i < line.size(); ++i) {
     const double east = (line[i].x - line[i - 1].x) * std::cos(line[i].y * std::numbers::pi / 180);
     metres += kMetresPerDegree * std::hypot(east, line[i].y - line[i - 1].y);
   }
+  return metres;
+}
+
+void add_attributes(County& county, std::string_view feature_class, double metres) {
+  county.columns[0].add_bytes(feature_class);
+  county.columns[1].add_real(std::round(metres * 10) / 10);
+}
+
+void add_line(County& county, std::span<const Point> line, std::string_view feature_class) {
   format::Geometries& geometries = county.geometries;
   geometries.points.insert(geometries.points.end(), line.begin(), line.end());
   geometries.end_part(format::PartKind::line);
   geometries.end_feature(format::geometry_type(format::Shape::line));
-  county.columns[0].add_bytes(feature_class);
-  county.columns[1].add_real(std::round(metres * 10) / 10);
+  add_attributes(county, feature_class, metres_along(line));
 }
 
 // Makes up a class for a line without one: mostly local roads, as in TIGER.
@@ -34,7 +42,7 @@ std::string_view some_class(std::size_t record) {
   return record % 97 == 0 ? "S1100" : kClasses.at(record * 2654435761U / 64 % kClasses.size());
 }
 
-void add_layer(OGRLayer& layer, County& county) {
+void add_layer(OGRLayer& layer, bool as_polygons, County& county) {
   const Crs nad83 = parse_crs("EPSG:4269", "");
   const OGRSpatialReference* crs = layer.GetSpatialRef();
   const std::unique_ptr<OGRCoordinateTransformation> to_degrees(
@@ -45,16 +53,24 @@ void add_layer(OGRLayer& layer, County& county) {
     OGRGeometry* geometry = feature->GetGeometryRef();
     if (geometry == nullptr || (to_degrees && geometry->transform(to_degrees.get()) != OGRERR_NONE))
       continue;
+    const auto feature_class = [&] {
+      return class_field >= 0 ? feature->GetFieldAsString(class_field) : some_class(county.size());
+    };
     format::Geometries parts;
     driver::add_geometry(geometry, parts);
+    double perimeter = 0;
     for (std::size_t part = 0; part < parts.part_kinds.size(); ++part) {
       const auto line = std::span(parts.points)
                             .subspan(parts.point_starts[part],
                                      parts.point_starts[part + 1] - parts.point_starts[part]);
-      if (line.size() < 2) continue;
-      add_line(
-          county, line,
-          class_field >= 0 ? feature->GetFieldAsString(class_field) : some_class(county.size()));
+      if (as_polygons) perimeter += metres_along(line);
+      if (!as_polygons && line.size() >= 2) add_line(county, line, feature_class());
+    }
+    const OGRwkbGeometryType type = wkbFlatten(geometry->getGeometryType());
+    if (perimeter > 0 && (type == wkbPolygon || type == wkbMultiPolygon)) {
+      add_attributes(county, feature_class(), perimeter);
+      geometry->flattenTo2D();
+      driver::add_geometry(geometry, county.geometries);
     }
   }
 }
@@ -69,20 +85,19 @@ std::vector<format::Field> benchmark_fields() {
   return fields;
 }
 
-County read_county(const std::string& path) {
+County read_county(const std::string& path, bool as_polygons) {
   County county = County::for_fields(benchmark_fields());
   for (const std::string& member : expand_zip(path)) {
     const GDALDatasetUniquePtr dataset = open_vector(member, {});
     const ErrorTrap trap;
-    for (OGRLayer* layer : dataset->GetLayers()) add_layer(*layer, county);
+    for (OGRLayer* layer : dataset->GetLayers()) add_layer(*layer, as_polygons, county);
     trap.check(path + ": cannot read it all");
   }
   const Box box = format::box_of(county.geometries.points);
   if (box.empty() || !Box{{-360, 360}, {-90, 90}}.holds(box) || box.x.size() > 20 ||
       box.y.size() > 20) {
-    throw UsageError(
-        path,
-        ": --from needs lines or polygons that span at most 20 degrees, with a CRS or in degrees");
+    throw UsageError(path, ": --from needs ", as_polygons ? "" : "lines or ",
+                     "polygons that span at most 20 degrees, with a CRS or in degrees");
   }
   return county;
 }

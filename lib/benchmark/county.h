@@ -1,4 +1,4 @@
-// The lines that a benchmark set repeats.
+// The lines or polygons that a benchmark set repeats.
 #pragma once
 
 #include <string>
@@ -11,14 +11,15 @@ namespace spt {
 /// The paper's set has 747,302,971 points in 68,967,233 records.
 inline constexpr double kPointsPerRecord = 10.8;
 
-/// One line for each feature, in NAD83 degrees, with the columns of benchmark_fields().
+/// One line for each feature, or its polygons, in NAD83 degrees, with the columns of
+/// benchmark_fields().
 using County = format::Features;
 
 /// MTFCC, the Census feature class, and LENGTH, in metres to one decimal.
 std::vector<format::Field> benchmark_fields();
 
-/// Every line and ring of a vector source.
-County read_county(const std::string& path);
+/// Every line and ring of a vector source, or with `as_polygons` its features that have only rings.
+County read_county(const std::string& path, bool as_polygons);
 
 /// Winding lines on a grid of a millionth of a degree. The same on every machine.
 County generate_county();

@@ -85,6 +85,11 @@ double shifted(double value, double steps) {
   return std::bit_cast<double>(std::bit_cast<std::int64_t>((position + steps) / kGridScale) + ulps);
 }
 
+// A last line of one point would burn nothing, so the line before it takes that point as well.
+std::uint64_t points_to_copy(format::PartKind kind, std::uint64_t size, std::uint64_t left) {
+  return kind == format::PartKind::line && left <= size + 1 ? left : size;
+}
+
 void write_copy(const County& county, const Copy& copy, format::Encoding encoding,
                 const InOrder<format::EncodedBlock>::Emit& emit) {
   const Box box = format::box_of(county.geometries.points);
@@ -94,30 +99,37 @@ void write_copy(const County& county, const Copy& copy, format::Encoding encodin
   format::Features block = format::Features::for_fields(fields);
   std::uint64_t left = copy.points;
   for (std::size_t record = 0; left > 0; ++record) {
-    const std::span<const Point> line = county.geometries.points_of_feature(record);
-    // A last line of one point would burn nothing, so the line before it takes that point as well.
-    const std::uint64_t size = left <= line.size() + 1 ? left : line.size();
-    for (std::size_t i = 0; i < size; ++i) {
-      const Point point = line[std::min(i, line.size() - 1)];
-      block.geometries.points.push_back({shifted(point.x, steps.x), shifted(point.y, steps.y)});
+    const format::Geometries& from = county.geometries;
+    for (auto part = from.part_starts[record]; part < from.part_starts[record + 1]; ++part) {
+      const Point* points = &from.points[from.point_starts[part]];
+      const std::uint64_t stored = from.point_starts[part + 1] - from.point_starts[part];
+      const std::uint64_t size = points_to_copy(from.part_kinds[part], stored, left);
+      for (std::size_t i = 0; i < size; ++i) {
+        const Point point = points[std::min(i, stored - 1)];
+        block.geometries.points.push_back({shifted(point.x, steps.x), shifted(point.y, steps.y)});
+      }
+      block.geometries.end_part(from.part_kinds[part]);
+      left -= std::min(size, left);
     }
-    block.geometries.end_part(format::PartKind::line);
     block.geometries.end_feature(county.geometries.types[record]);
     for (std::size_t i = 0; i < fields.size(); ++i)
       block.columns[i].add_row_of(county.columns[i], record);
-    left -= size;
+
     if (left > 0 && !format::BlockLimits().reached_by(block)) continue;
     emit_encoded(std::exchange(block, format::Features::for_fields(fields)), encoding, emit);
   }
 }
 
-std::vector<County> load_counties(const std::vector<std::string>& sources) {
+std::vector<County> load_counties(const std::vector<std::string>& sources, bool as_polygons) {
+  if (as_polygons && sources.empty())
+    throw UsageError("--polygons needs --from, with the polygons to copy");
   if (sources.empty()) return {generate_county()};
   std::vector<County> counties;
   for (const std::string& source : sources) {
-    for (const std::string& path : expand_folder(source)) counties.push_back(read_county(path));
+    for (const std::string& path : expand_folder(source))
+      counties.push_back(read_county(path, as_polygons));
   }
-  if (std::ranges::all_of(counties, [](const County& county) {
+  if (!as_polygons && std::ranges::all_of(counties, [](const County& county) {
         return points_per_record(county) > kPointsPerRecord;
       })) {
     for (County& county : counties) county = with_shorter_lines(county);
@@ -134,17 +146,18 @@ format::Counts make_benchmark(const BenchmarkOptions& options, const Progress& p
     if (same_file(source, options.output))
       throw UsageError(options.output, ": the output is also an input. Choose another name");
   }
-  const std::vector<County> counties = load_counties(options.sources);
+  const std::vector<County> counties = load_counties(options.sources, options.polygons);
   const std::vector<Copy> copies = plan_copies(counties, options.points);
   format::Writer writer(driver::storage_for(options.output), options.output,
                         format::WriteMode::replace);
   format::Schema schema;
-  schema.name = "edges";
-  schema.geometry_type = format::geometry_type(format::Shape::line);
+  schema.name = options.polygons ? "faces" : "edges";
+  schema.geometry_type =
+      format::geometry_type(options.polygons ? format::Shape::none : format::Shape::line);
   schema.crs = driver::to_crs(parse_crs("EPSG:4269", "").get());
   schema.fields = benchmark_fields();
-  schema.metadata[""] = {options.sources.empty() ? "DESCRIPTION=Generated lines, for benchmarks"
-                                                 : "DESCRIPTION=Replicated lines, for benchmarks"};
+  schema.metadata[""] = {cat("DESCRIPTION=", options.sources.empty() ? "Generated " : "Replicated ",
+                             options.polygons ? "polygons" : "lines", ", for benchmarks")};
   writer.add_layer(schema);
   InOrder<format::EncodedBlock>::run(
       copies.size(), options.resources.thread_count(), kQueuedBytes,

@@ -17,6 +17,7 @@ struct BenchmarkOptions {
   std::vector<std::string> sources;  ///< Empty for generated lines.
   format::Encoding encoding = format::Encoding::packed;
   Resources resources;
+  bool polygons = false;  ///< Copies polygons whole, and so may write a few more points.
   bool overwrite = false;
 };
 

@@ -104,10 +104,14 @@ BurnPlan::BurnPlan(BurnOptions given, std::unique_ptr<VectorSource> opened, GDAL
   raster.tidy_defaults = !compatible;
   raster.place = placement.raster.part(window);
   values->describe_new_raster(raster);
-  // A pixel of a band takes a flag, about three words of a sum, and three copies of a double.
-  constexpr std::size_t kPixelBytes = 1 + 3 * sizeof(std::uint64_t) + 3 * sizeof(double);
-  raster.most_block_pixels =
-      tile_bytes(options.resources) / (kPixelBytes * raster.band_names.size());
+  // A pixel takes a flag and about three words in each band of the canvas, which has three quarters
+  // of a tile's memory. In the rest it takes a double for each band that shares its raster block.
+  const std::size_t canvas_bytes =
+      values->canvas_bands() * (values->only_covers() ? 1 : 1 + 3 * sizeof(std::uint64_t));
+  const std::size_t cell_bytes =
+      sizeof(double) * (raster.has_named_bands() ? 1 : raster.band_names.size());
+  raster.most_block_pixels = tile_bytes(options.resources) / 4 /
+                             std::max(divide_up<std::size_t>(canvas_bytes, 3), cell_bytes);
 }
 
 std::uint64_t BurnPlan::stored_points() const {

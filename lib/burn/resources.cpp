@@ -22,6 +22,10 @@ burn::Tuning tuning_for(const BurnOptions& options) {
   t.section_bytes = configured("SPT_SECTION_BYTES", std::min(t.section_bytes, share / 4));
   t.marks = configured("SPT_MARKS", std::min(t.marks, share / kBytesPerMark));
   t.preview_bytes = std::min(t.preview_bytes, memory / 8);
+  t.run_bytes = configured("SPT_RUN_BYTES", memory / 8);
+  if (const char* bins = CPLGetConfigOption("SPT_BINNING", nullptr))
+    t.binning = CPLTestBool(bins) ? burn::Binning::always : burn::Binning::never;
+  t.estimates = CPLTestBool(CPLGetConfigOption("SPT_ESTIMATE", "YES"));
   t.preview_threads =
       std::min<std::size_t>(configured("SPT_PREVIEW_THREADS", (threads + 1) / 2), threads);
   t.staging_bytes = std::max(configured("SPT_GPU_RING_BYTES", t.staging_bytes), kLeastStagingBytes);
@@ -38,7 +42,7 @@ burn::Tuning tuning_for(const BurnOptions& options) {
 
 void expect_points(const BurnOptions& options, std::uint64_t points, DeviceChoice& device) {
   // No core that we have measured decodes, projects and draws a point faster.
-  constexpr double kLeastSecondsPerPoint = 9e-9;
+  constexpr double kLeastSecondsPerPoint = 2e-9;
   const bool draws_all_points = !options.grid.extent && !options.window &&
                                 options.grid.like.empty() && options.source.where.empty();
   if (draws_all_points)

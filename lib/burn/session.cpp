@@ -3,6 +3,7 @@
 #include "core/common/json.h"
 #include "core/common/stopwatch.h"
 #include "cuda/burn/gpu_backend.h"
+#include "driver/vsi_storage.h"
 #include "lib/burn/diagnosis.h"
 #include "lib/burn/inversion.h"
 
@@ -37,6 +38,7 @@ BurnResult result_of(const BurnPlan& plan, const burn::Burner& burner, const Til
   result.transform = std::array{"none", "native", "proj"}.at(static_cast<std::size_t>(slowest));
   result.threads = plan.options.resources.thread_count();
   result.points = report.points - report.lanes.failed_points;
+  result.points_by_way = report.points_by_way;
   result.blocks = report.cpu_blocks + report.gpu_blocks;
   result.tiles = tiles.tiles;
   result.reached_any_pixel = tiles.reached_any_pixel;
@@ -58,6 +60,9 @@ std::string BurnResult::as_json() const {
   json.add_seconds("transfer", seconds.transfer).add_seconds("write", seconds.write);
   json.add_seconds("total", seconds.total).add("device", device).add("transform", transform);
   json.add("threads", threads).add("points", points).add("blocks", blocks).add("tiles", tiles);
+  const std::array<const char*, burn::kWays> ways = {"points_by_estimate", "points_by_formulas",
+                                                     "points_by_charts", "points_on_host"};
+  for (std::size_t way = 0; way < ways.size(); ++way) json.add(ways.at(way), points_by_way.at(way));
   return json.line();
 }
 
@@ -99,7 +104,8 @@ BurnResult BurnSession::draw(const Window& window, RasterSink& sink, const Progr
                    .canvas_bands = values.canvas_bands(),
                    .bands = values.plan_bands(sink.layout(), plan_.raster.nodata),
                    .memory_bytes = tile_bytes(resources),
-                   .threads = resources.thread_count()};
+                   .threads = resources.thread_count(),
+                   .scratch = driver::scratch_storage_near(plan_.options.output.name)};
   const ValueForm form = values.value_form(work.bands);
   const std::vector<source::PlacedLayer> layers = layers_to_draw(form, progress);
   const source::BlockIndex& index = index_of(window);

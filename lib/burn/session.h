@@ -2,6 +2,7 @@
 // set up stays from one window to the next: the index, and the GPU's streams and buffers.
 #pragma once
 
+#include "core/burn/block_preparer.h"
 #include "lib/burn/plan.h"
 
 namespace spt {
@@ -28,6 +29,7 @@ struct BurnResult {
   unsigned threads = 0;
   bool reached_any_pixel = false;
   std::uint64_t points = 0;
+  std::array<std::uint64_t, burn::kWays> points_by_way{};  ///< With those that failed.
   std::uint64_t blocks = 0;  ///< Each is counted once for each tile that drew it.
   std::uint64_t tiles = 0;
   StageTimes seconds;

@@ -1,5 +1,4 @@
-// Burns a window of any size in tiles that fit the working memory. While one tile is being written,
-// the next is drawn.
+// Burns a window of any size in tiles that fit the working memory.
 #pragma once
 
 #include "core/burn/burner.h"
@@ -17,6 +16,7 @@ struct TileWork {
   std::vector<OutputBand> bands;
   std::size_t memory_bytes = 0;
   unsigned threads = 1;
+  std::shared_ptr<format::Storage> scratch;  ///< For the runs that do not fit in memory.
 };
 
 struct TileReport {

@@ -2,7 +2,7 @@
 // the other.
 #pragma once
 
-#include "core/burn/host_canvas.h"
+#include "core/burn/drawn_tile.h"
 #include "core/source/block_index.h"
 #include "lib/burn/options.h"
 #include "lib/raster/output.h"
@@ -28,6 +28,9 @@ class ValuePlan {
 
   const BandClasses* classes() const { return classes_ ? &*classes_ : nullptr; }
   int canvas_bands() const { return classes_ ? static_cast<int>(classes_->names().size()) : 1; }
+
+  /// Whether a new raster needs to know only which pixels are reached.
+  bool only_covers() const { return is_constant() && !is_sum(); }
 
   /// Sets the type, the bands and the nodata value.
   void describe_new_raster(RasterSpec& spec) const;

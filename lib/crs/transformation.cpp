@@ -1,9 +1,8 @@
 #include "lib/crs/transformation.h"
 
-#include <set>
-
 #include "core/common/error.h"
-#include "driver/schema_conversion.h"
+#include "core/project/atlas.h"
+#include "lib/crs/candidates.h"
 #include "lib/crs/proj_string.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/own_thread.h"
@@ -11,96 +10,10 @@
 
 namespace spt {
 
-// One of the operations that PROJ chooses from.
-struct Candidate {
-  std::string steps;
-  Box area;  // Degrees. West is above east across the antimeridian.
-  bool needs_grids;
-};
-
 namespace {
 
 using project::Method;
 using project::Pipeline;
-
-std::vector<Candidate> list_candidates(const OGRSpatialReference& from,
-                                       const OGRSpatialReference& to) {
-  const auto owner = make_proj_context();
-  PJ_CONTEXT* context = owner.get();
-  const ProjPtr<PJ> source(proj_create(context, driver::to_crs(&from).wkt.c_str()));
-  const ProjPtr<PJ> target(proj_create(context, driver::to_crs(&to).wkt.c_str()));
-  const ProjPtr<PJ_OPERATION_FACTORY_CONTEXT> factory(
-      proj_create_operation_factory_context(context, nullptr));
-  if (!source || !target || !factory) return {};
-  // The criteria with which PROJ makes the list that it chooses from, point by point.
-  proj_operation_factory_context_set_spatial_criterion(context, factory.get(),
-                                                       PROJ_SPATIAL_CRITERION_PARTIAL_INTERSECTION);
-  proj_operation_factory_context_set_grid_availability_use(
-      context, factory.get(),
-      OSRGetPROJEnableNetwork() != 0 ? PROJ_GRID_AVAILABILITY_KNOWN_AVAILABLE
-                                     : PROJ_GRID_AVAILABILITY_DISCARD_OPERATION_IF_MISSING_GRID);
-  const ProjPtr<PJ_OBJ_LIST> operations(
-      proj_create_operations(context, source.get(), target.get(), factory.get()));
-  std::vector<Candidate> candidates;
-  for (int i = 0; operations && i < proj_list_get_count(operations.get()); ++i) {
-    const ProjPtr<PJ> operation(proj_list_get(context, operations.get(), i));
-    const char* steps = proj_as_proj_string(context, operation.get(), PJ_PROJ_5, nullptr);
-    Box area;
-    if (proj_get_area_of_use(context, operation.get(), &area.x.min, &area.y.min, &area.x.max,
-                             &area.y.max, nullptr) == 0 ||
-        area.x.min < -180) {
-      area = Box::everything();
-    }
-    candidates.push_back({steps != nullptr ? steps : "", area,
-                          proj_coordoperation_get_grid_used_count(context, operation.get()) > 0});
-  }
-  return candidates;
-}
-
-Range unwrapped(Range longitudes) {
-  if (longitudes.max < longitudes.min) longitudes.max += 360;
-  return longitudes;
-}
-
-// The data's bounds in degrees, with a margin for PROJ testing areas by their boxes in the source
-// CRS.
-Box area_of(const Box& extent, const OGRSpatialReference& crs) {
-  const Crs base = geographic_base(crs);
-  if (!base || full_turn(*base) != 360 || base->GetPrimeMeridian() != 0) return Box::everything();
-  const std::optional<Box> bounds = transform_bounds(extent, crs, *base);
-  const double margin = crs.IsGeographic() != 0 ? 0 : 5;
-  return bounds ? Box{unwrapped(bounds->x).padded(margin), bounds->y.padded(margin)}
-                : Box::everything();
-}
-
-std::set<std::string> distinct_steps(const std::vector<Candidate>& candidates) {
-  std::set<std::string> steps;
-  for (const Candidate& candidate : candidates) steps.insert(candidate.steps);
-  return steps;
-}
-
-// The steps that PROJ would use for every point of the extent, or nothing if that varies.
-std::optional<std::string> only_operation(const std::vector<Candidate>& candidates,
-                                          const OGRSpatialReference& from, const Box& extent) {
-  std::set<std::string> possible = distinct_steps(candidates);
-  if (possible.size() > 1) {
-    possible.clear();
-    const Box data = area_of(extent, from);
-    bool covered = false;
-    for (const Candidate& candidate : candidates) {
-      for (const double turns : {-360.0, 0.0, 360.0}) {
-        const Range longitudes = unwrapped(candidate.area.x);
-        const Box area = {{longitudes.min + turns, longitudes.max + turns}, candidate.area.y};
-        if (area.meets(data)) possible.insert(candidate.steps);
-        covered = covered || area.holds(data);
-      }
-    }
-    // Outside every area of use, PROJ takes the first operation that needs no grid.
-    const auto fallback = std::ranges::find(candidates, false, &Candidate::needs_grids);
-    if (!covered && fallback != candidates.end()) possible.insert(fallback->steps);
-  }
-  return possible.size() == 1 ? std::optional(*possible.begin()) : std::nullopt;
-}
 
 std::optional<project::AxisChange> axes_of(const OGRSpatialReference& crs) {
   const std::vector<int>& mapping = crs.GetDataAxisToSRSAxisMapping();
@@ -187,6 +100,37 @@ bool changes_heights(const project::HeightTransformer& proj, const Box& extent) 
   return std::ranges::count(z, kHeight) < std::ssize(z);
 }
 
+// Whether a height neither changes nor moves any of a few points, of which one at least succeeds.
+bool ignores_heights(const project::HeightTransformer& proj, const Box& extent) {
+  constexpr double kHeight = 1000;
+  const Box& e = extent;
+  std::array x = {e.x.min, e.x.min, e.x.centre(), e.x.centre(), e.x.max, e.x.max};
+  std::array y = {e.y.min, e.y.min, e.y.centre(), e.y.centre(), e.y.max, e.y.max};
+  std::array z = {0.0, kHeight, 0.0, kHeight, 0.0, kHeight};
+  proj(x.data(), y.data(), z.data(), z.size());
+  bool has_succeeded = false;
+  for (std::size_t i = 0; i < z.size(); i += 2) {
+    if (std::isnan(x[i])) continue;
+    if (x[i] != x[i + 1] || y[i] != y[i + 1] || z[i] != 0 || z[i + 1] != kHeight) return false;
+    has_succeeded = true;
+  }
+  return has_succeeded;
+}
+
+// A map's axes of symmetry often run along the edges of pixels, where any rounding would show, and
+// PROJ has special cases within a millimetre or so of them. So it keeps those lines for itself.
+void add_axes(const OGRSpatialReference& from, const OGRSpatialReference& to,
+              std::vector<Box>& reserved) {
+  constexpr double kHalfWidthMetres = 0.05;
+  if (!x_is_longitude(from) || to.IsProjected() == 0) return;
+  const auto around = [&](double at) {
+    return Range{at, at}.padded(kHalfWidthMetres / metres_per_unit(from));
+  };
+  const Range all = Box::everything().x;
+  reserved.push_back({all, around(0)});
+  reserved.push_back({around(central_meridian(to) * full_turn(from) / 360), all});
+}
+
 // The result may be called from any thread, so it has copies of the CRSs, and a lock on them.
 std::function<Proj()> proj_maker(const Crs& from, const Crs& to) {
   return [from = copy_crs(from.get()), to = copy_crs(to.get()),
@@ -213,7 +157,8 @@ struct CrsPair::Offer {
   std::function<Proj()> make;  ///< Quicker than the pool, but its result must stay on one thread.
   Threads threads;
   Pool<OGRCoordinateTransformation> pool{[maker = make] { return make_on_own_thread(maker); }};
-  std::vector<Candidate> candidates{};  ///< None if everything is left to PROJ.
+  std::vector<Candidate> candidates{};            ///< None if everything is left to PROJ.
+  std::shared_ptr<const project::Atlas> atlas{};  ///< Made when it is first needed.
 };
 
 CrsPair::CrsPair(Crs from, Crs to, Threads threads) : from_(std::move(from)), to_(std::move(to)) {
@@ -227,22 +172,40 @@ CrsPair::CrsPair(Crs from, Crs to, Threads threads) : from_(std::move(from)), to
 CrsPair::~CrsPair() = default;
 
 bool CrsPair::varies_with_place() const {
-  return offer_ && distinct_steps(offer_->candidates).size() > 1;
+  return offer_ && differ(offer_->candidates);
 }
 
 Transformation CrsPair::choose(const Box& extent, bool needs_heights) const {
   if (!offer_) return {};
+  const bool only_charts = EQUAL(CPLGetConfigOption("SPT_NATIVE_PROJECTION", "YES"), "CHARTS");
   const std::optional<Pipeline> pipeline =
-      native_pipeline(offer_->candidates, *from_, *to_, extent);
+      only_charts ? std::nullopt : native_pipeline(offer_->candidates, *from_, *to_, extent);
   // Some pairs take PROJ a second to set up, so one that it has to run is made for the pool.
   const project::HeightTransformer proj = as_transformer(
       pipeline && offer_->threads == Threads::only_this ? offer_->make() : offer_->pool.borrow());
+  const double earth_radius = Transformation().earth_radius / metres_per_unit(*to_);
   if (pipeline && !(needs_heights && changes_heights(proj, extent)) &&
       agrees_with_proj(*pipeline, project::without_heights(proj), extent, metres_per_unit(*to_)))
-    return {Transformation::Kind::native, *pipeline};
-  return {Transformation::Kind::proj, {}, [pool = offer_->pool] {
-            return as_transformer(pool.borrow());
-          }};
+    return {
+        .kind = Transformation::Kind::native, .pipeline = *pipeline, .earth_radius = earth_radius};
+  Transformation way = {Transformation::Kind::proj, {}, [pool = offer_->pool] {
+                          return as_transformer(pool.borrow());
+                        }};
+  way.earth_radius = earth_radius;
+  const bool is_flat =
+      only_operation(offer_->candidates, *from_, extent) && ignores_heights(proj, extent);
+  // With this option, GDAL chooses an operation for each call, by the points in it.
+  const bool is_by_point = EQUAL(CPLGetConfigOption("OGR_CT_OP_SELECTION", "PROJ"), "PROJ");
+  if (!is_by_point || (needs_heights && !is_flat && changes_heights(proj, extent))) return way;
+  if (auto reserved =
+          offer_->atlas ? std::nullopt : borders_and_grids(offer_->candidates, *from_)) {
+    add_axes(*from_, *to_, *reserved);
+    offer_->atlas = std::make_shared<project::Atlas>(
+        project::Atlas::Definition{way.borrow_from_proj, metres_per_unit(*from_),
+                                   metres_per_unit(*to_), std::move(*reserved), is_flat});
+  }
+  way.atlas = offer_->atlas;
+  return way;
 }
 
 Transformation resolve_transformation(const Crs& from, const Crs& to, const Box& extent,

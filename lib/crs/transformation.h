@@ -1,5 +1,5 @@
 // From two CRSs to a way of transforming between them. PROJ decides what the transformation is; our
-// formulas run it only when they provably do the same.
+// formulas run it only when they provably do the same, and charts wherever they can be fitted.
 #pragma once
 
 #include "core/project/transformer.h"

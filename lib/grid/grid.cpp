@@ -87,8 +87,8 @@ Box projected_vertices(const source::PlacedLayer& layer, unsigned threads) {
 Box projected_extent(const SourceLayer& layer, source::PlacedLayer placed, unsigned threads) {
   const Box& stored = layer.box();
   if (stored.empty() || placed.to_map.kind == Transformation::Kind::none) return stored;
-  const std::optional<Box> box = project::transformed_box(
-      compact_extent(layer), placed.to_map.make_transformer(), kExtentSamples);
+  const std::optional<Box> box =
+      project::transformed_box(compact_extent(layer), placed.to_map.make_sampler(), kExtentSamples);
   placed.blocks = layer.unfiltered;
   return box ? *box : projected_vertices(placed, threads);
 }

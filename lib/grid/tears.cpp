@@ -15,7 +15,7 @@ bool tears_at(double longitude, double turn, double latitude, const Transformati
   const double step = turn * 1e-4;
   std::array<double, 3> x = {longitude + step, longitude + turn - step, longitude + turn / 360};
   std::array<double, 3> y = {latitude, latitude, latitude};
-  to_map.make_transformer()(x.data(), y.data(), x.size());
+  to_map.make_sampler()(x.data(), y.data(), x.size());
   return std::hypot(x[1] - x[0], y[1] - y[0]) > std::hypot(x[2] - x[0], y[2] - y[0]);
 }
 
@@ -29,7 +29,7 @@ bool stretches_pole(double latitude, const Tears& tears, const Transformation& t
   const source::LongitudeSpan& span = tears.span;
   std::array<double, 2> x = {span.west + span.turn / 4, span.east() - span.turn / 4};
   std::array<double, 2> y = {latitude, latitude};
-  to_map.make_transformer()(x.data(), y.data(), x.size());
+  to_map.make_sampler()(x.data(), y.data(), x.size());
   return !(std::hypot(x[1] - x[0], y[1] - y[0]) < 1e5 * tears.map_centimetre);
 }
 
@@ -68,7 +68,7 @@ std::shared_ptr<const Tears> tears_of_projection(const GridRequest& options, con
   const bool nears_pole =
       in_degrees && !latitudes_outside_caps(full_turn(*route.crs)).holds(route.extent.y);
   const project::SampledImage image =
-      project::sample_image(route.extent, route.to_map.make_transformer(), kTearSamples);
+      project::sample_image(route.extent, route.to_map.make_sampler(), kTearSamples);
   if (!may_jump && !nears_pole && image.whole) return nullptr;
   const Crs base = in_degrees ? route.crs : geographic_base(*route.crs);
   if (!base) return nullptr;
@@ -138,7 +138,7 @@ std::shared_ptr<const Tears> tears_of_geographic(const GridRequest& options, con
 
   const std::optional<Box> degrees =
       is_transformed
-          ? project::transformed_box(route.extent, route.to_map.make_transformer(), kTearSamples)
+          ? project::transformed_box(route.extent, route.to_map.make_sampler(), kTearSamples)
           : route.extent;
   const bool stays = degrees && tears->intact.holds(degrees->x);
   if (stays && degrees->x.size() <= span.turn / 2) return nullptr;

@@ -101,6 +101,8 @@ SinkLayout layout_of(GDALDataset& dataset, std::string name, SinkLayout::Blank b
     layout.bands.push_back({band->GetRasterDataType(), nodata_of(*band), band->GetDescription()});
     band->GetBlockSize(&layout.bands.back().block_width, &layout.bands.back().block_height);
   }
+  const char* interleave = dataset.GetMetadataItem("INTERLEAVE", "IMAGE_STRUCTURE");
+  layout.bands_are_apart = interleave != nullptr && EQUAL(interleave, "BAND");
   return layout;
 }
 

@@ -28,6 +28,7 @@ struct SinkLayout {
   int height;
   Blank blank;
   std::vector<SinkBand> bands{};
+  bool bands_are_apart = false;  ///< No two share a raster block, so each can be written alone.
 };
 
 /// A window of the sink, in the memory of a job. Each band has a buffer of `rows` x `columns`
@@ -42,6 +43,8 @@ struct Cells {
   std::int64_t columns;
   std::int64_t rows;
   std::vector<Band> bands;
+  std::shared_ptr<void>
+      owner{};  ///< If set, a sink keeps this for as long as it needs the buffers.
 };
 
 /// Any thread may call it. Its methods throw an IoError that names the raster.
@@ -56,8 +59,8 @@ class RasterSink {
   /// Stores what encode() has made ready.
   using Store = std::function<void()>;
   /// The share of writing that many threads can do at once. It converts the cells to the bands'
-  /// types as GDAL does. The buffers must last until the result has been called, and may be spoilt.
-  /// The order of those calls, one at a time, decides the order in the file.
+  /// types as GDAL does. Buffers without an owner must last until the result has been called, and
+  /// may be spoilt. The order of those calls, one at a time, decides the order in the file.
   virtual Store encode(const Cells& cells) = 0;
   void write(const Cells& cells) { encode(cells)(); }
   /// Says that the raster blocks written so far are complete, so that they can leave memory.

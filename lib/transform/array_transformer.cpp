@@ -25,6 +25,9 @@ constexpr std::size_t kFetchedPoints = std::size_t{1} << 22;
 // This many take the GPU a few milliseconds, between two reports of progress.
 constexpr std::size_t kLaunchPoints = std::size_t{1} << 28;
 constexpr std::size_t kSampledPoints = 4096;
+// A GPU gets the charts for the extent of this many samples, if each chart serves this many points.
+constexpr std::size_t kPointsForCharts = std::size_t{1} << 18;
+constexpr std::size_t kPointsForAChart = 1024;
 
 Box extent_in_host_memory(const PointArrays& points, std::size_t step, unsigned threads) {
   const std::size_t task_points = kTaskPoints * step;
@@ -81,7 +84,9 @@ Transformation ArrayTransformer::choose(std::size_t count,
 
 void ArrayTransformer::run_on_cores(const Transformation& way, const PointArrays& points,
                                     const Progress& progress) const {
-  const std::size_t task_points = way.kind == Kind::proj ? kProjTaskPoints : kTaskPoints;
+  const bool is_slow =
+      way.kind == Kind::proj && (!way.atlas || points.count < threads_ * kTaskPoints);
+  const std::size_t task_points = is_slow ? kProjTaskPoints : kTaskPoints;
   std::vector<project::Transformer> transformers(threads_);
   parallel_for(divide_up(points.count, task_points), threads_,
                [&](std::size_t task, unsigned thread) {
@@ -145,12 +150,27 @@ void ArrayTransformer::run_in_gpu_memory(const PointArrays& points, void* stream
     worker->accept(points, stream);
     const Transformation way =
         choose(points.count, [&](std::size_t step) { return worker->extent(points, step); });
-    if (device_ == Device::cpu || way.kind == Kind::proj) {
+    project::Excerpt charts;
+    // Points outside a sampled extent are among the few that the host does.
+    const bool is_charted =
+        device_ != Device::cpu && way.atlas &&
+        way.atlas->copy_charts(worker->extent(points, divide_up(points.count, kPointsForCharts)),
+                               divide_up(points.count, kPointsForAChart),
+                               project::Atlas::Gaps::allow, charts);
+    if (device_ == Device::cpu || (way.kind == Kind::proj && !is_charted)) {
       fetch_to_cores(*worker, way, points, progress);
     } else {
       for (std::size_t first = 0; first < points.count; first += kLaunchPoints) {
         progress(fraction(first, points.count));
-        worker->transform(way.pipeline, points.part(first, kLaunchPoints));
+        const PointArrays part = points.part(first, kLaunchPoints);
+        if (!is_charted) {
+          worker->transform(way.pipeline, part);
+          continue;
+        }
+        const Progress here =
+            part_of(progress, fraction(first, points.count), fraction(first, points.count));
+        worker->transform(charts, part,
+                          [&](const PointArrays& rest) { run_on_cores(way, rest, here); });
       }
     }
     worker_ = std::move(worker);

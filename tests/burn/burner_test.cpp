@@ -31,11 +31,12 @@ class SecondDevice : public Backend {
     return inner_->lane(number);
   }
   PackedFlags end_tile(bool host_is_blank) override {
-    bits_.assign(divide_up<std::size_t>(own_.pixel_count(), 64), 0);
+    const std::size_t words = divide_up<std::size_t>(own_.pixel_count(), 64);
+    const HostArray<std::uint64_t> bits = host_array<std::uint64_t>(words);
     for (std::size_t i = 0; i < own_.pixel_count(); ++i)
-      bits_[i / 64] |= std::uint64_t{own_.reached[i]} << i % 64;
-    if (host_is_blank && own_.layout.words == 0) return bits_;
-    merge_pixels(host_, 0, bits_, own_.words);
+      bits.get()[i / 64] |= std::uint64_t{own_.reached[i]} << i % 64;
+    if (host_is_blank && own_.layout.words == 0) return bits;
+    merge_pixels(host_, 0, {bits.get(), words}, own_.words);
     return {};
   }
 
@@ -45,7 +46,6 @@ class SecondDevice : public Backend {
   std::optional<CanvasMemory> memory_;
   Canvas host_;
   Canvas own_;
-  std::vector<std::uint64_t> bits_;
 };
 
 class Pipeline : public testing::TestWithParam<Merge> {
@@ -96,21 +96,18 @@ class Pipeline : public testing::TestWithParam<Merge> {
                                                     false, false, index.rank_limit())
                                    : choosing_layout(GetParam(), {}, index.rank_limit());
     const CanvasMemory memory(layout, 1, kWindow.area());
-    Tuning tuning;
     tuning.section_bytes = 1;
     Burner burner(layers, index, drawing_, threads, tuning, std::move(offer));
-    const Drawn drawn = burner.draw(memory.canvas(kWindow), [](double) {});
+    burner.bin({kWindow, 0, 0, kWindow.right, kWindow.bottom}, memory.canvas(kWindow),
+               format::scratch_storage(testing::TempDir()), [](double) {});
+    const DrawnTile drawn = burner.draw(memory.canvas(kWindow), [](double) {});
     kept_apart = !drawn.on_canvas;
-    std::vector<std::uint8_t> room;
-    const Canvas canvas =
-        kept_apart ? unpack(memory.canvas(kWindow), drawn.packed_flags, kWindow, room).value()
-                   : memory.canvas(kWindow);
     BandRecipe recipe;
     if (GetParam() == Merge::cover) recipe.constant = {1};
     report = burner.report();
     failure = burner.gpu_failure();
     std::vector<std::uint64_t> out(kWindow.area());
-    resolve(canvas, recipe, kWindow, reinterpret_cast<std::uint8_t*>(out.data()), kWindow.right);
+    drawn.resolve(recipe, kWindow, reinterpret_cast<std::uint8_t*>(out.data()), kWindow.right);
     return out;
   }
 
@@ -123,6 +120,7 @@ class Pipeline : public testing::TestWithParam<Merge> {
             false};
   }
 
+  Tuning tuning = {.binning = Binning::never};
   BurnReport report;
   std::string failure;
   bool kept_apart = false;
@@ -161,6 +159,17 @@ TEST_P(Pipeline, OnlyFlagsThatTheCpuHadNoPartInAreKeptApart) {
   EXPECT_FALSE(kept_apart);
 }
 
+TEST_P(Pipeline, RunsGiveTheCellsOfACanvas) {
+  const std::vector<std::uint64_t> expected = cells(1);
+  tuning.binning = Binning::always;
+  EXPECT_EQ(cells(3), expected);
+  EXPECT_TRUE(kept_apart);
+  EXPECT_EQ(report.points, 10000);
+  tuning.run_bytes = 50000;  // They spill, and come back in batches.
+  EXPECT_EQ(cells(3), expected);
+  EXPECT_FALSE(kept_apart);
+}
+
 TEST_P(Pipeline, ARequiredDeviceFailsWithItsCause) {
   EXPECT_THROW(cells(3, {[](double) {
                            return GpuStatus{false, std::make_unique<SecondDevice>(3, 10)};
@@ -172,12 +181,15 @@ TEST_P(Pipeline, ARequiredDeviceFailsWithItsCause) {
 INSTANTIATE_TEST_SUITE_P(Merges, Pipeline,
                          testing::Values(Merge::cover, Merge::last, Merge::min, Merge::sum));
 
-TEST(PackedFlags, AnyPartUnpacksToWhatMergingGives) {
+TEST(PackedFlags, AnyPartResolvesToWhatMergingGives) {
   std::mt19937_64 random(7);
   const Window window = {5, 9, 206, 20};
   const CanvasMemory memory(choosing_layout(Merge::cover, {}, 1), 2, window.area());
   const Canvas merged = memory.canvas(window);
-  std::vector<std::uint64_t> bits(divide_up<std::size_t>(merged.pixel_count(), 64));
+  const std::size_t words = divide_up<std::size_t>(merged.pixel_count(), 64);
+  const HostArray<std::uint64_t> flags = host_array<std::uint64_t>(words);
+  const std::span bits(flags.get(), words);
+  std::fill_n(&bits[20], 3, ~std::uint64_t{0});
   for (int i = 0; i < 150; ++i) {
     const std::size_t pixel = random() % merged.pixel_count();
     bits[pixel / 64] |= std::uint64_t{1} << pixel % 64;
@@ -186,19 +198,20 @@ TEST(PackedFlags, AnyPartUnpacksToWhatMergingGives) {
   const auto between = [&](int low, int end) {
     return std::uniform_int_distribution(low, end - 1)(random);
   };
-  std::vector<std::uint8_t> room;
+  const DrawnTile on_canvas = {merged, true};
+  const DrawnTile packed = {merged, false, flags};
   for (int i = 0; i < 500; ++i) {
     Window part = {between(window.left, window.right), between(window.top, window.bottom)};
     part.right = 1 + between(part.left, window.right);
     part.bottom = 1 + between(part.top, window.bottom);
-    const std::optional<Canvas> small = unpack(merged, bits, part, room);
-    ASSERT_EQ(small.has_value(), any_reached(merged, part));
-    for (int row = 0; small && row < 2 * part.height(); ++row) {
-      const auto start = [&](const Canvas& canvas) {
-        return canvas.reached + canvas.index(part.left, part.top + row / 2, row % 2);
-      };
-      ASSERT_TRUE(std::equal(start(*small), start(*small) + part.width(), start(merged)));
-    }
+    const BandRecipe recipe = {i % 2, {}, CellValue{1}, false, false, {}};
+    const auto cells_of = [&](const DrawnTile& tile) {
+      std::vector<std::uint64_t> cells(part.area());
+      tile.resolve(recipe, part, reinterpret_cast<std::uint8_t*>(cells.data()), part.width());
+      return cells;
+    };
+    ASSERT_EQ(packed.reaches(part, i % 2), on_canvas.reaches(part, i % 2));
+    ASSERT_EQ(cells_of(packed), cells_of(on_canvas));
   }
 }
 

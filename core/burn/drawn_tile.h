@@ -1,0 +1,38 @@
+// A tile once it is drawn, in whichever of three forms was quickest to make.
+#pragma once
+
+#include "core/burn/flat_runs.h"
+#include "core/burn/host_canvas.h"
+
+namespace spt::burn {
+
+/// How one band of a raster follows from a canvas.
+struct BandRecipe {
+  int canvas_band = 0;
+  CellType cell;
+  /// The value for a cover canvas, or a factor for a sum.
+  std::optional<CellValue> constant;
+  bool mean = false;
+  /// Whether the cell's earlier value takes part in a sum, a minimum, a maximum or a first.
+  bool keeps_earlier = false;
+  /// An earlier cell with this value holds nothing, and takes no part.
+  std::optional<double> vacant;
+};
+
+struct DrawnTile {
+  Canvas canvas;  ///< Its arrays are blank unless `on_canvas`.
+  bool on_canvas = false;
+  PackedFlags packed_flags{};   ///< If the GPU alone drew a canvas without words.
+  std::vector<FlatRow> rows{};  ///< If only binned blocks reach the tile.
+
+  bool anything() const { return on_canvas || packed_flags || !rows.empty(); }
+  bool reaches(const Window& part, int band) const;
+
+  /// Changes the cells of `part` that were reached. `cells` starts at its top left corner, and has
+  /// `stride` cells from one row to the next. Returns whether the cells' type could not hold some
+  /// sum, or some value of a canvas of another type.
+  bool resolve(const BandRecipe& recipe, const Window& part, std::uint8_t* cells,
+               std::size_t stride) const;
+};
+
+}  // namespace spt::burn

@@ -1,0 +1,254 @@
+#include "core/burn/host_drawer.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/burn/plain_lines.h"
+#include "core/burn/polygon_rule.h"
+
+namespace spt::burn {
+namespace {
+
+using format::kStripPoints;
+
+/// The marks of one unit.
+class HostMarks {
+ public:
+  void restart(const MarkLayout& layout, std::size_t capacity, bool with_visits) {
+    layout_ = layout;
+    capacity_ = capacity;
+    with_visits_ = with_visits;
+    overflowed_ = false;
+    marks_.clear();
+    visits_.clear();
+  }
+
+  void add(std::uint32_t unit, int row, MarkKind kind, std::int64_t column, Visit visit) {
+    if (marks_.size() == capacity_) {
+      overflowed_ = true;
+      return;
+    }
+    marks_.push_back(layout_.mark(unit, row, kind, column));
+    if (with_visits_) visits_.push_back(visit);
+  }
+
+  bool overflowed() const { return overflowed_; }
+
+  SortedMarks sort() {
+    if (with_visits_) {
+      slots_.resize(marks_.size());
+      std::iota(slots_.begin(), slots_.end(), 0);
+      std::ranges::sort(slots_, {}, [&](std::uint32_t slot) { return marks_[slot]; });
+    }
+    std::sort(marks_.begin(), marks_.end());
+    return {layout_, marks_.data(), static_cast<std::uint32_t>(marks_.size()), slots_.data(),
+            visits_.data()};
+  }
+
+ private:
+  MarkLayout layout_;
+  std::size_t capacity_ = 0;
+  bool with_visits_ = false;
+  bool overflowed_ = false;
+  std::vector<std::uint64_t> marks_;
+  std::vector<std::uint32_t> slots_;
+  std::vector<Visit> visits_;
+};
+
+using HostPen = Pen<HostAccumulator, HostMarks>;
+
+// Whether the rings through these pixel positions leave `window` alone. A block may reach many
+// tiles, and most of its polygons only one.
+bool rings_miss(std::span<const Point> points, const Window& window, int reach) {
+  // Within these coordinates, rounding moves a crossing by far less than the one pixel added below.
+  constexpr Range kWellRounded = {-0x1p30, 0x1p30};
+  Box box;
+  for (const Point& point : points) box.add(point);
+  return Box{kWellRounded, kWellRounded}.holds(box) && !box.meets(window.box().padded(reach + 1));
+}
+
+class PartDrawer final : public HostDrawer {
+ public:
+  explicit PartDrawer(const Tuning& tuning) : most_marks_(tuning.marks) {}
+
+  std::uint64_t draw(const Drawing& drawing, const BlockToDraw& block,
+                     HostTarget& target) override {
+    if (block.parts.count == 0) return draw_plain_lines(drawing, block, locator_, target);
+    target_ = &target;
+    pixels_.resize(block.points.count);
+    moved_.resize(block.points.strip_count());
+    const bool is_estimated = block.estimate != nullptr && locate_by_estimate(drawing, block);
+    const bool any_failed = !is_estimated && locate_exactly(drawing, block) > 0;
+    parts_.resize(block.parts.count);
+    for (std::uint32_t part = 0; part < block.parts.count; ++part) parts_[part] = block.parts[part];
+    reversed_.assign(parts_.size(), 0);
+    const Rings rings = {parts_.data(), map_points_.data(),
+                         block.z.empty() ? nullptr : block.z.data(), reversed_.data()};
+    std::uint64_t failed = 0;
+    for (std::uint32_t unit = 0, end = 0; unit < parts_.size(); unit = end) {
+      for (++end; end < parts_.size() && parts_[end].unit == unit;) ++end;
+      if (parts_[unit].drawn_as == DrawnAs::skipped) continue;
+      const auto points =
+          std::span(pixels_).subspan(parts_[unit].first_point, points_of_unit(unit, end));
+      const auto lost =
+          any_failed ? std::ranges::count_if(points, [](Point p) { return !is_finite(p); }) : 0;
+      failed += static_cast<std::uint64_t>(lost);
+      if (parts_[unit].is_ring() &&
+          (lost > 0 || rings_miss(points, target.canvas().window, drawing.reach)))
+        continue;
+      draw_unit(drawing, rings, unit, end, lost == 0);
+    }
+    return failed;
+  }
+
+ private:
+  // The centre rule cannot tell a vertex from the middle of its pixel.
+  bool locate_by_estimate(const Drawing& drawing, const BlockToDraw& block) {
+    for (std::uint32_t strip = 0; strip < block.points.strip_count(); ++strip) {
+      if (!locator_.find_pixels(block, drawing.grid.to_pixel, strip)) return false;
+      moved_[strip] = locator_.moved;
+      Point* out = &pixels_[std::size_t{strip} * kStripPoints];
+      for (std::uint32_t i = 0, count = block.points.strip_size(strip); i < count; ++i) {
+        const Vertex middle = middle_of(locator_.pixels.columns()[i], locator_.pixels.rows()[i]);
+        out[i] = {middle.x, middle.y};
+      }
+    }
+    return true;
+  }
+
+  // Returns how many points cannot be drawn.
+  std::uint64_t locate_exactly(const Drawing& drawing, const BlockToDraw& block) {
+    if (block.has_rings) map_points_.resize(block.points.count);
+    std::uint64_t failed = 0;
+    for (std::uint32_t strip = 0; strip < block.points.strip_count(); ++strip) {
+      const std::uint32_t count = block.points.strip_size(strip);
+      format::Strip& at = locator_.on_map(block, strip);
+      const std::size_t base = std::size_t{strip} * kStripPoints;
+      for (std::uint32_t i = 0; block.has_rings && i < count; ++i)
+        map_points_[base + i] = {at.x[i], at.y[i]};
+      failed += to_pixel_space(drawing.grid.to_pixel, count, at, moved_[strip]);
+      for (std::uint32_t i = 0; i < count; ++i) pixels_[base + i] = {at.x[i], at.y[i]};
+    }
+    return failed;
+  }
+
+  std::uint32_t points_of_unit(std::uint32_t unit, std::uint32_t end) const {
+    return parts_[end - 1].first_point + parts_[end - 1].point_count - parts_[unit].first_point;
+  }
+
+  void draw_unit(const Drawing& drawing, const Rings& rings, std::uint32_t unit, std::uint32_t end,
+                 bool all_drawable) {
+    const Part& leader = rings.parts[unit];
+    const Canvas& canvas = target_->canvas();
+    const HostAccumulator accumulator = {{drawing, canvas}, *target_};
+    if (!leader.is_ring() && !accumulator.counts_once()) {
+      const HostPen pen = {drawing, accumulator, canvas.window, marks_};
+      for (std::uint32_t part = unit; part < end; ++part)
+        draw_line_or_point(pen, rings, part, all_drawable);
+      return;
+    }
+    const std::size_t points = points_of_unit(unit, end);
+    in_fitting_windows(canvas.window, [&](const Window& window) {
+      const MarkLayout layout(drawing.grid, window, parts_.size());
+      if (!layout.fits()) return false;
+      marks_.restart(layout, mark_capacity(points, most_marks_), drawing.values_from_z);
+      const HostPen pen = {drawing, accumulator, window, marks_};
+      for (std::uint32_t part = unit; part < end; ++part) {
+        if (leader.is_ring()) {
+          draw_ring(pen, rings, part);
+        } else {
+          draw_line_or_point(pen, rings, part, all_drawable);
+        }
+      }
+      if (marks_.overflowed()) return false;
+      const SortedMarks sorted = marks_.sort();
+      paint({drawing, accumulator, window, rings, sorted}, unit);
+      return true;
+    });
+  }
+
+  void paint(const MarkPainter<HostAccumulator>& painter, std::uint32_t unit) const {
+    const Part& leader = painter.rings.parts[unit];
+    for (std::uint32_t index = 0; index < painter.sorted.count; ++index) {
+      const Span span = painter.visit(index);
+      if (span.first >= span.end) continue;
+      target_->spend(span.end - span.first);
+      if (painter.may_have_gaps(span)) {
+        painter.paint(span);
+        continue;
+      }
+      const int row = painter.sorted.layout.row(painter.sorted.marks[index]);
+      painter.accumulator.add_until(span.end, leader,
+                                    {span.first, row, leader.rank, painter.rings.z_of_unit(unit)});
+    }
+  }
+
+  void orient(const Rings& rings, std::uint32_t index) {
+    const Part& part = rings.parts[index];
+    const Point* ring = rings.points + part.first_point;
+    LowestVertex lowest;
+    for (std::uint32_t i = 0; i + 1 < part.point_count; ++i) lowest.add({ring[i], i, false});
+    reversed_[index] = is_traversed_backwards(part, ring, lowest) ? 1 : 0;
+  }
+
+  // Most edges of a detailed ring stay between the centre lines of two rows, and leave no mark. The
+  // others cross a row alike in either direction, so the ring is oriented only when that matters.
+  void draw_ring(const HostPen& pen, const Rings& rings, std::uint32_t index) {
+    const Part& part = rings.parts[index];
+    const bool outlines = pen.drawing.rule == LineRule::touched;
+    bool is_oriented = outlines || rings.z != nullptr || part.is_one_of_many();
+    if (is_oriented) orient(rings, index);
+    const std::uint32_t end = part.first_point + part.point_count;
+    Range between;  // The centre lines around the vertex before, if it is on neither.
+    for (std::uint32_t i = part.first_point; i < end; ++i) {
+      const Point to = pixels_[i];
+      if (to.y > between.min && to.y < between.max) continue;
+      const Point from = pixels_[i > part.first_point ? i - 1 : end - 1];
+      if (from.y == to.y && !std::exchange(is_oriented, true)) orient(rings, index);
+      draw_edge(pen, rings, index, i);
+      if (marks_.overflowed()) return;
+      target_->spend(steps_of({{from.x, from.y, 0}, {to.x, to.y, 0}}));
+      const double above = std::floor(to.y - 0.5) + 0.5;
+      between = !outlines && above < to.y && to.y < above + 1 ? Range{above, above + 1} : Range();
+    }
+  }
+
+  void draw_line_or_point(const HostPen& pen, const Rings& rings, std::uint32_t index,
+                          bool all_drawable) const {
+    const Part& part = rings.parts[index];
+    const auto vertex = [&](std::uint32_t i) {
+      return Vertex{pixels_[i].x, pixels_[i].y, rings.z != nullptr ? rings.z[i] : 0};
+    };
+    if (part.drawn_as == DrawnAs::point) return pen.draw_point(part, vertex(part.first_point));
+    const bool needs_a_move = pen.drawing.rule == LineRule::centre && all_drawable;
+    bool previous_drawn = false;
+    for (std::uint32_t i = part.first_point + 1; i < part.first_point + part.point_count; ++i) {
+      if (needs_a_move && previous_drawn && !moved_[i / kStripPoints].test(i % kStripPoints))
+        continue;
+      const Segment segment = {vertex(i), vertex(i - 1)};
+      const bool drawable = all_drawable || (is_drawable(segment.from) && is_drawable(segment.to));
+      target_->spend(steps_of(segment));
+      if (drawable) pen.draw_segment(part, i, segment, !previous_drawn);
+      previous_drawn = drawable;
+    }
+  }
+
+  std::size_t most_marks_;
+  HostTarget* target_ = nullptr;
+  StripLocator locator_;
+  std::vector<Part> parts_;
+  std::vector<Point> pixels_;
+  std::vector<StripMask> moved_;
+  std::vector<Point> map_points_;
+  std::vector<std::uint8_t> reversed_;
+  HostMarks marks_;
+};
+
+}  // namespace
+
+std::unique_ptr<HostDrawer> make_host_drawer(const Tuning& tuning) {
+  return std::make_unique<PartDrawer>(tuning);
+}
+
+}  // namespace spt::burn

@@ -1,0 +1,76 @@
+// Where the CPU's rules put what they find: on a canvas that all threads share, or in runs.
+#pragma once
+
+#include "core/burn/accumulator.h"
+#include "core/burn/runs.h"
+#include "core/common/parallel.h"
+
+namespace spt::burn {
+
+/// For one thread and one block.
+class HostTarget {
+ public:
+  /// With `runs`, the canvas gives only the window and the layout.
+  HostTarget(const Canvas& canvas, RunList* runs, const Checkpoint& checkpoint)
+      : canvas_(canvas), runs_(runs), checkpoint_(checkpoint) {}
+
+  const Canvas& canvas() const { return canvas_; }
+
+  /// For a cover canvas of one band. The pixel is in the window.
+  void cover(int column, int row) const {
+    if (runs_ != nullptr) return runs_->add({0, 0, row, column, column + 1, 0});
+    set_reached(canvas_.reached + canvas_.index(column, row, 0));
+  }
+
+  void put(const Run& run) const {
+    if (runs_ != nullptr) return runs_->add(run);
+    const std::size_t first = canvas_.index(run.first, run.row, run.band);
+    const std::size_t end = first + (run.end - run.first);
+    if (canvas_.layout.merge == Merge::cover && end - first > 1)
+      return set_all_reached(canvas_.reached + first, canvas_.reached + end);
+    for (std::size_t pixel = first; pixel < end; ++pixel)
+      stamp(canvas_, pixel, run.value, run.rank);
+  }
+
+  /// Notes work on about this many pixels. After enough of it, the burn may be stopped.
+  void spend(double pixels) {
+    constexpr double kPixelsBetweenCheckpoints = 1 << 20;
+    if ((spent_ += pixels) < kPixelsBetweenCheckpoints) return;
+    spent_ = 0;
+    checkpoint_();
+  }
+
+ private:
+  // Other threads may be setting the same flags, so this cannot be memset.
+  static void set_all_reached(std::uint8_t* flag, const std::uint8_t* end) {
+    using Eight [[gnu::may_alias]] = std::uint64_t;
+    for (; flag < end && reinterpret_cast<std::uintptr_t>(flag) % 8 != 0; ++flag)
+      __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+    for (; end - flag >= 8; flag += 8)
+      __atomic_store_n(reinterpret_cast<Eight*>(flag), 0x0101010101010101, __ATOMIC_RELAXED);
+    for (; flag < end; ++flag) __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+  }
+
+  Canvas canvas_;
+  RunList* runs_;
+  const Checkpoint& checkpoint_;
+  double spent_ = 0;
+};
+
+/// Gives the values of a CanvasAccumulator to a target.
+struct HostAccumulator {
+  CanvasAccumulator values;
+  const HostTarget& target;
+
+  bool counts_once() const { return values.counts_once(); }
+  bool wants_first_z() const { return values.wants_first_z(); }
+  void add(const Part& part, const Hit& hit) const { add_until(hit.column + 1, part, hit); }
+
+  /// The same hit on each pixel of its row, up to the column before `end`.
+  void add_until(int end, const Part& part, const Hit& hit) const {
+    if (std::uint64_t value = 0; values.find_value(part, hit, value))
+      target.put({value, hit.rank, hit.row, hit.column, end, part.band});
+  }
+};
+
+}  // namespace spt::burn
