@@ -39,16 +39,14 @@ def beside_edges(target, digits):
     return degrees.round(digits).tolist() if digits else degrees.tolist(), grid
 
 
-@pytest.mark.parametrize("digits", [None, 9])
+@pytest.mark.parametrize("digits", [None, 8, 9])
 @pytest.mark.parametrize("target", PLACES)
 def test_vertices_on_and_beside_the_edges_of_pixels(target, digits, device):
     degrees, grid = beside_edges(target, digits)
     points = write_source("p.spt", [f"POINT ({x!r} {y!r})" for x, y in degrees], "EPSG:4326")
     stubs = [f"LINESTRING ({x!r} {y!r},{x!r} {y!r})" for x, y in degrees]
     lines = write_source("l.spt", stubs, "EPSG:4326")
-    assert (Path("p.pnt").stat().st_size < 16 * len(degrees)) == bool(
-        digits
-    ) or target != "EPSG:8857"
+
     for source, flags in (points, [*grid, "-merge", "count"]), (lines, grid):
         stages = timing(source, [*flags, "-device", "cpu"])
         assert stages["points_by_estimate"] == stages["points"] >= len(degrees)

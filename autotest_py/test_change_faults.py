@@ -145,7 +145,8 @@ def test_a_full_disk_leaves_the_old_outputs():
     run(*command(f"{ALL_OUTPUTS} -iter 1"))
     for size in 100, 20000:
         full = limit(resource.RLIMIT_FSIZE, size)
-        assert "change.tif" in refused_without_a_trace(*command(ALL_OUTPUTS), preexec_fn=full)
+        said = refused_without_a_trace(*command(ALL_OUTPUTS), preexec_fn=full)
+        assert "change.tif: cannot write" in said or "n.tif: cannot write" in said
 
 
 def test_ctrl_c_leaves_the_old_outputs():

@@ -24,7 +24,7 @@ def points(west, south, east, north, count=300001):
         (4326, 32617, (-100, -60, -60, 80)),
         (4269, 5070, (-125, 25, -67, 49)),
         (32617, 3857, (3e5, 1e6, 7e5, 6e6)),
-        (4326, 27700, (-5, 50, 1, 58)),  # A datum shift, which is left to PROJ.
+        (4326, 27700, (-5, 50, 1, 58)),  # A datum shift, which charts do.
         (4148, 2053, (28, -30, 30, -24)),  # Westings and southings.
     ],
 )

@@ -60,8 +60,10 @@ def description(folder):
     info = gdal.Info(f"{folder}/a.tif", format="json", extraMDDomains=["all"])
     del info["description"], info["files"]
     info["metadata"].pop("DERIVED_SUBDATASETS", None)
-    if GDAL_VERSION < (3, 13):
-        info["metadata"]["IMAGE_STRUCTURE"].pop("OVERVIEW_RESAMPLING", None)
+    structure = info["metadata"]["IMAGE_STRUCTURE"]
+    resampling = structure.pop("OVERVIEW_RESAMPLING", "")
+    if GDAL_VERSION >= (3, 13):
+        structure["OVERVIEW_RESAMPLING"] = resampling.upper()  # GDAL keeps the user's spelling.
     return [*json.dumps(info, indent=0, sort_keys=True).splitlines(), *sorted(os.listdir(folder))]
 
 

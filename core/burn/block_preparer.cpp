@@ -205,7 +205,7 @@ PreparedBlock BlockPreparer::prepare(const source::IndexedBlock& indexed,
   use_estimate(estimate_for(entry, out.block.points), out);
   // No point of such a block can fail, so none that was not selected is reported.
   if (!plain && is_uniform && covers_lines(canvas) && out.way == Way::estimate &&
-      out.block.points.packed)
+      out.block.estimate->on_grid)
     make_plain(out);
   return out;
 }

@@ -10,18 +10,19 @@ using EstimateSeries = project::ChebyshevSeries<kEstimateSide>;
 
 // Sets how a coordinate becomes u or v, and returns the range over which that runs from -1 to 1.
 // `stray` becomes the most by which a residual changes it.
-std::optional<Range> choose_variable(const format::PointView& points, const Range& stored,
-                                     double origin, PixelEstimate::Axis& axis, double& stray) {
+std::optional<Range> choose_variable(const format::PointView& points, bool on_grid,
+                                     const Range& stored, double origin, PixelEstimate::Axis& axis,
+                                     double& stray) {
   constexpr double kWidening = 1.5;
   const double largest = std::max(-stored.min, stored.max);
-  const double step = points.packed ? points.grid.step : 0;
+  const double step = on_grid ? points.grid.step : 0;
   const double half = std::max({kWidening * stored.size() / 2, largest * 0x1p-20, 4 * step});
   if (!(half > 0x1p-60 && half < 0x1p60)) return std::nullopt;
   axis.centre = stored.centre();
-  axis.scale = static_cast<float>((points.packed ? step : 1) / half);
+  axis.scale = static_cast<float>((on_grid ? step : 1) / half);
   // One bit more than the residuals have allows for the rounding of the grid's own values.
-  stray = std::ldexp(largest, static_cast<int>(points.residual_bits) + 1 - 52) / half;
-  if (points.packed) {
+  stray = std::ldexp(largest, static_cast<int>(on_grid ? points.residual_bits : 0) + 1 - 52) / half;
+  if (on_grid) {
     const double steps = std::round(axis.centre * points.grid.scale) - origin;
     if (half > 0x1p30 * step || !(steps >= 0 && steps < 0x1p32)) return std::nullopt;
     axis.centre = format::grid_value(origin + steps, points.grid);
@@ -64,9 +65,14 @@ std::optional<PixelEstimate> estimate_pixels(const format::PointView& points, co
   constexpr std::uint32_t kLeastPoints = 512;
   if (points.count < kLeastPoints || box.empty()) return std::nullopt;
   PixelEstimate estimate{};
+  // Coordinates that were computed, and not typed, lie anywhere between the steps of the grid.
+  constexpr std::uint32_t kMostResidualBits = 12;
+  estimate.on_grid = points.packed && points.residual_bits <= kMostResidualBits;
   Point stray{};
-  const auto across = choose_variable(points, box.x, points.grid.origin_x, estimate.x, stray.x);
-  const auto down = choose_variable(points, box.y, points.grid.origin_y, estimate.y, stray.y);
+  const auto across =
+      choose_variable(points, estimate.on_grid, box.x, points.grid.origin_x, estimate.x, stray.x);
+  const auto down =
+      choose_variable(points, estimate.on_grid, box.y, points.grid.origin_y, estimate.y, stray.y);
   if (!across || !down) return std::nullopt;
 
   EstimateSeries::Values x{};

@@ -17,7 +17,7 @@
 // 3. The exact path is not quite smooth: it rounds, and changes from chart to chart. That is under
 //    2^-42 of the coordinates, or of the Earth's radius, and interpolation magnifies it under 5
 //    times. The margin takes 8.
-// 4. A packed coordinate is off its grid by its residual, which the slope carries into pixels.
+// 4. A packed integer is off the coordinate by its residual, which the slope carries into pixels.
 // 5. A term of the cubic meets at most 14 roundings to float: 3 in each of its 3 factors u or v, 1
 //    in its own factor, and 4 in Horner's rule. The margin takes 16 times 2^-24 of all factors.
 #pragma once
@@ -40,7 +40,7 @@ struct alignas(16) PixelEstimate {
     std::int32_t first_pixel;
     /// A value is trusted if it is no further than this from the middle of a pixel.
     float trusted;
-    // The cubics take u and v, each (coordinate - centre) * scale. For a packed block, both are in
+    // The cubics take u and v, each (coordinate - centre) * scale. With `on_grid`, both are in
     // the units of StripOnGrid.
     double centre;
     std::int32_t centre_on_grid;
@@ -48,6 +48,8 @@ struct alignas(16) PixelEstimate {
   };
   Axis x;
   Axis y;
+  /// Whether the packed integers serve. Otherwise the coordinates must be decoded in full.
+  bool on_grid;
 };
 
 /// `box` holds the block's finite points. There is no estimate if it would not repay its making, or

@@ -88,7 +88,7 @@ bool strip_by_estimate(const PixelEstimate& given, const format::PointView& poin
   const std::uint32_t padded = round_up(count, 64U);
   alignas(64) float across[format::kStripPoints];
   alignas(64) float down[format::kStripPoints];
-  if (points.packed) {
+  if (estimate.on_grid) {
     format::StripOnGrid on_grid;
     format::decode_strip(points, strip, on_grid);
     // The difference wraps round only for a point outside its block's box, in a forged file.
@@ -101,11 +101,11 @@ bool strip_by_estimate(const PixelEstimate& given, const format::PointView& poin
       down[i] = from(estimate.y.centre_on_grid, on_grid.y[i]);
     }
   } else {
-    const Point* raw = reinterpret_cast<const Point*>(points.bytes.data()) +
-                       std::size_t{strip} * format::kStripPoints;
+    format::Strip decoded;
+    format::decode_strip(points, strip, decoded);
     for (std::uint32_t i = 0; i < count; ++i) {
-      across[i] = static_cast<float>(raw[i].x - estimate.x.centre);
-      down[i] = static_cast<float>(raw[i].y - estimate.y.centre);
+      across[i] = static_cast<float>(decoded.x[i] - estimate.x.centre);
+      down[i] = static_cast<float>(decoded.y[i] - estimate.y.centre);
     }
   }
   std::fill(across + count, across + padded, 0.0F);

@@ -45,7 +45,7 @@ struct EstimatedSample {
     __builtin_assume(__isGlobal(block.estimate));
     const burn::PixelEstimate& estimate = *block.estimate;
     EstimatedSample sample;
-    if (block.packed) {
+    if (estimate.on_grid) {
       const StripReader::OnGrid point = reader.read_on_grid(index);
       const auto from = [](std::int32_t centre, std::uint32_t steps) {
         return static_cast<float>(
