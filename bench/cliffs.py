@@ -4,6 +4,9 @@ docs/performance.md explains each row. Times are medians of whole processes, in 
 """
 
 import os
+import signal
+import subprocess
+import time
 from functools import partial
 from pathlib import Path
 
@@ -127,9 +130,38 @@ def unsorted(bench: Bench) -> None:
     bench.compare("4 million points", commands)
 
 
+def seconds_to_stop(command: Command, after: float) -> float:
+    with subprocess.Popen([str(word) for word in command], stderr=subprocess.DEVNULL) as process:
+        time.sleep(after)
+        began = time.perf_counter()
+        process.send_signal(signal.SIGINT)
+        if process.wait() == 0:
+            raise RuntimeError(f"{command} ended before it was interrupted")
+    return time.perf_counter() - began
+
+
+def interruption(bench: Bench) -> None:
+    """The longest wait after Ctrl-C, at three moments of each job."""
+    huge = "-a", "value", "-merge", "sum", "-ts", 200_000, 200_000
+    long_lines = "-at", "-merge", "count", "-ts", 100_000, 100_000
+    for device in dict.fromkeys((bench.gpu, "cpu")):
+        commands = {
+            "one block of discs": (bench.data.generated("discs"), *huge),
+            "long lines": (bench.data.generated("skewed"), *long_lines),
+            "COG": (bench.full, "-t_srs", "utm", "-tr", 10, 10, "-of", "COG"),
+        }
+        waits = {
+            name: max(
+                seconds_to_stop(bench.burn(*job, "-device", device), t) for t in (0.3, 0.7, 1.5)
+            )
+            for name, job in commands.items()
+        }
+        bench.report.add(f"Ctrl-C, {device}", waits)
+
+
 def main() -> None:
     each = crss, national_grids, real_polygons, large_polygons, writers, classes, unsorted
-    rows = {row.__name__: row for row in each}
+    rows = {row.__name__: row for row in (*each, interruption)}
     parser = make_parser(__doc__, rows)
     parser.add_argument("--polygons", type=Path, metavar="FILE", help="real ones, to replicate")
     parser.add_argument("--countries", type=Path, metavar="FILE", help="Natural Earth's")

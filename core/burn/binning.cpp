@@ -20,17 +20,6 @@ struct BinTask {
   bool counts;       ///< It is the first or only task of its block.
 };
 
-// The pixels of the window that a block can reach.
-Window reach_in(const Window& window, const Box& pixels) {
-  const auto within = [](double at, int low, int high) {
-    return static_cast<int>(std::clamp<double>(std::floor(at), low, high - 1));
-  };
-  return {within(pixels.x.min, window.left, window.right),
-          within(pixels.y.min, window.top, window.bottom),
-          within(pixels.x.max, window.left, window.right) + 1,
-          within(pixels.y.max, window.top, window.bottom) + 1};
-}
-
 double tiles_met(const Tiling& tiling, const Window& part) {
   return static_cast<double>(tiling.column_of(part.right - 1) - tiling.column_of(part.left) + 1) *
          static_cast<double>(tiling.row_of(part.bottom - 1) - tiling.row_of(part.top) + 1);
@@ -71,7 +60,7 @@ std::vector<BinTask> plan_binning(std::span<const source::PlacedLayer> layers,
   std::vector<BinTask> tasks;
   for (std::size_t number = 0; number < index.blocks().size(); ++number) {
     const source::IndexedBlock& block = index.blocks()[number];
-    const Window reach = reach_in(tiling.window, block.pixels);
+    const Window reach = nearest_part(tiling.window, block.pixels);
     const double tiles = tiles_met(tiling, reach);
     const double saved = (tiles - 1) * block.entry->point_count / kPointsForARun;
     if (binning == Binning::always || tiles > kFewTiles ||

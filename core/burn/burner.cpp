@@ -196,8 +196,12 @@ DrawnTile Burner::draw(const Canvas& canvas, const Progress& progress) {
     }
     tile.on_canvas = !tile.packed_flags;
   }
+  if (!has_runs && !sections.empty()) tile.footprint = Footprint(canvas.window);
   for (const source::Section& section : sections) {
-    for (const std::size_t block : section) blocks_[block].counted = true;
+    for (const std::size_t block : section) {
+      blocks_[block].counted = true;
+      if (!has_runs) tile.footprint.add(index_.blocks()[block].pixels);
+    }
   }
   if (has_runs) add_runs(tile, progress);
   return tile;

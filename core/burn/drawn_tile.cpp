@@ -181,7 +181,31 @@ struct RowResolver {
 
 }  // namespace
 
+Footprint::Footprint(const Window& tile)
+    : tile_(tile), across_(squares_of(tile).right), is_met_(squares_of(tile).area()) {}
+
+Window Footprint::squares_of(const Window& part) const {
+  return {(part.left - tile_.left) / kSide, (part.top - tile_.top) / kSide,
+          (part.right - 1 - tile_.left) / kSide + 1, (part.bottom - 1 - tile_.top) / kSide + 1};
+}
+
+void Footprint::add(const Box& pixels) {
+  const Window squares = squares_of(nearest_part(tile_, pixels));
+  for (int row = squares.top; row < squares.bottom; ++row)
+    std::fill_n(&is_met_[row * across_ + squares.left], squares.width(), 1);
+}
+
+bool Footprint::meets(const Window& part) const {
+  if (is_met_.empty()) return true;
+  const Window squares = squares_of(part);
+  for (int row = squares.top; row < squares.bottom; ++row) {
+    if (any_set(&is_met_[row * across_ + squares.left], squares.width())) return true;
+  }
+  return false;
+}
+
 bool DrawnTile::reaches(const Window& part, int band) const {
+  if (!footprint.meets(part)) return false;
   const auto width = static_cast<std::size_t>(part.width());
   for (int row = part.top; row < part.bottom; ++row) {
     const std::size_t first = canvas.index(part.left, row, band);

@@ -19,11 +19,32 @@ struct BandRecipe {
   std::optional<double> vacant;
 };
 
+/// Which squares of a tile the boxes of its blocks meet. Scanning the others would take longer than
+/// drawing a sparse tile does.
+class Footprint {
+ public:
+  Footprint() = default;  ///< Meets everything.
+  explicit Footprint(const Window& tile);
+
+  void add(const Box& pixels);
+  bool meets(const Window& part) const;
+
+ private:
+  static constexpr int kSide = 128;
+  Window squares_of(const Window& part) const;
+
+  Window tile_;
+  std::size_t across_ = 0;
+  std::vector<std::uint8_t> is_met_;
+};
+
 struct DrawnTile {
   Canvas canvas;  ///< Its arrays are blank unless `on_canvas`.
   bool on_canvas = false;
   PackedFlags packed_flags{};   ///< If the GPU alone drew a canvas without words.
   std::vector<FlatRow> rows{};  ///< If only binned blocks reach the tile.
+
+  Footprint footprint{};
 
   bool anything() const { return on_canvas || packed_flags || !rows.empty(); }
   bool reaches(const Window& part, int band) const;

@@ -47,6 +47,17 @@ struct Window {
   Box box() const { return {{1.0 * left, 1.0 * right}, {1.0 * top, 1.0 * bottom}}; }
 };
 
+/// The pixels of `window` that a box meets, or else the nearest. Neither may be empty.
+inline Window nearest_part(const Window& window, const Box& pixels) {
+  const auto within = [](double at, int low, int high) {
+    return static_cast<int>(std::clamp<double>(std::floor(at), low, high - 1));
+  };
+  return {within(pixels.x.min, window.left, window.right),
+          within(pixels.y.min, window.top, window.bottom),
+          within(pixels.x.max, window.left, window.right) + 1,
+          within(pixels.y.max, window.top, window.bottom) + 1};
+}
+
 /// A whole raster. The pixel rules always work on this, so every window gets the same pixels.
 struct Grid {
   int width = 0;

@@ -57,12 +57,18 @@ class Atlas::Reader {
       return transform_points(*first.chart, x, y, count);
 
     groups_.assign(1, {});
-    for (std::size_t i = 0; i < count; ++i) {
-      const std::uint16_t group =
-          z != nullptr && has_height(i) ? 0 : group_of(piece_of({x[i], y[i]}));
-      group_of_point_[i] = group;
-      ++groups_[group].count;
+
+    std::size_t stretches = 0;
+    for (std::size_t i = 0; i < count; ++stretches) {
+      // Neighbours in a line mostly share a piece.
+      const Piece* piece = &piece_of({x[i], y[i]});
+      const std::size_t start = i++;
+      while (z == nullptr && i < count && piece->chart && lies_in({x[i], y[i]}, piece->box)) ++i;
+      const std::uint16_t group = z != nullptr && has_height(start) ? 0 : group_of(*piece);
+      std::fill(&group_of_point_[start], group_of_point_.data() + i, group);
+      groups_[group].count += i - start;
     }
+    if (z == nullptr && stretches * kLongStretch <= count) return transform_stretches(x, y, count);
     std::uint32_t end = 0;
     for (Group& group : groups_) group.first = end += group.count;
     for (std::size_t i = count; i-- > 0;) {
@@ -76,8 +82,7 @@ class Atlas::Reader {
         transform_points(*group.piece->chart, &x_[group.first], &y_[group.first], group.count);
         group_of_chart_[group.piece->chart_number] = 0;
       } else if (group.count > 0) {
-        atlas_->definition_.borrow_from_proj()(x_.data(), y_.data(),
-                                               z != nullptr ? z_.data() : nullptr, group.count);
+        atlas_->ask_proj(x_.data(), y_.data(), z != nullptr ? z_.data() : nullptr, group.count);
       }
     }
     for (std::size_t i = 0; i < count; ++i) {
@@ -96,6 +101,20 @@ class Atlas::Reader {
   };
   static constexpr std::int64_t kGuessesASide = 64;
   static constexpr double kGuessesASquare = 4;
+
+  // Stretches of points with one chart need no sorting, if they fill a few vectors.
+  static constexpr std::size_t kLongStretch = 32;
+  void transform_stretches(double* x, double* y, std::size_t count) {
+    for (std::size_t first = 0, end = 0; first < count; first = end) {
+      while (end < count && group_of_point_[end] == group_of_point_[first]) ++end;
+      if (const Piece* piece = groups_[group_of_point_[first]].piece) {
+        transform_points(*piece->chart, x + first, y + first, end - first);
+        group_of_chart_[piece->chart_number] = 0;
+      } else {
+        atlas_->ask_proj(x + first, y + first, nullptr, end - first);
+      }
+    }
+  }
 
   static bool all_lie_in(const Box box, const double* x, const double* y, std::size_t count) {
     // Without branches, so that the compiler uses vectors.
@@ -164,6 +183,15 @@ HeightTransformer Atlas::make_transformer(std::shared_ptr<const Atlas> atlas) {
   };
 }
 
+void Atlas::ask_proj(double* x, double* y, double* z, std::size_t count) const {
+  // A thread that finds PROJ in use sets up another, which can take as long as this many points. So
+  // threads take turns until there have been more.
+  constexpr std::size_t kPointsInTurn = 1 << 19;
+  std::unique_lock in_turn(asking_alone_, std::defer_lock);
+  if ((asked_points_ += count) <= kPointsInTurn) in_turn.lock();
+  definition_.borrow_from_proj()(x, y, z, count);
+}
+
 const Atlas::Piece& Atlas::opened(const Piece& piece) const {
   if (piece.is_decided.load(std::memory_order_acquire)) return piece;
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): no reader looks at it until it is
@@ -200,19 +228,15 @@ void Atlas::decide(Piece& piece) const {
 }
 
 void Atlas::fit_or_halve(Piece& piece) const {
-  // A thread that finds PROJ in use sets up another, which can take as long as this many fits.
-  constexpr std::uint32_t kFitsInTurn = 500;
   // Halving shrinks the error of a smooth map 500 times. A small one that stays is PROJ's rounding.
   constexpr double kNoiseMetres = 1e-5;
   constexpr double kLeastGain = 16;
-  const std::uint32_t number = ++fits_;
-  std::unique_lock in_turn(fitting_alone_, std::defer_lock);
-  if (number <= kFitsInTurn) in_turn.lock();
-  const FittedChart fitted = fit_chart(piece.box, without_heights(definition_.borrow_from_proj()));
+  const FittedChart fitted = fit_chart(
+      piece.box, [&](double* x, double* y, std::size_t count) { ask_proj(x, y, nullptr, count); });
   const double error = fitted.error * definition_.target_unit;
   if (error <= kToleranceMetres) {
     piece.chart = std::make_unique<Chart>(fitted.chart);
-    piece.chart_number = number;
+    piece.chart_number = ++fits_;
     return;
   }
   if (fitted.all_samples_fail || (error < kNoiseMetres && error * kLeastGain > piece.error_above))

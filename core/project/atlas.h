@@ -62,6 +62,7 @@ class Atlas {
   struct Piece;
   class Reader;
 
+  void ask_proj(double* x, double* y, double* z, std::size_t count) const;
   const Piece& opened(const Piece& piece) const;
   void decide(Piece& piece) const;
   void fit_or_halve(Piece& piece) const;
@@ -70,7 +71,8 @@ class Atlas {
   double square_side_;
   std::unique_ptr<Piece> plane_;
   mutable std::atomic<std::uint32_t> fits_ = 0;
-  mutable std::mutex fitting_alone_;
+  mutable std::atomic<std::size_t> asked_points_ = 0;
+  mutable std::mutex asking_alone_;
 };
 
 }  // namespace spt::project
