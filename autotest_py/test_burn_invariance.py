@@ -215,7 +215,7 @@ def test_a_source_without_an_index_is_read_once_for_all_tiles():
     )
     flags = "-te 0 0 40 40 -ts 3000 3000 -wm 1 -timing"
     done = run("gdal_gpu_burn", *flags.split(), "/vsistdin/", "piped.tif", input=features)
-    assert '"tiles": 1}' not in done.stdout
+    assert '"tiles": 1,' not in done.stdout
     source = write_source("s.spt", [f"LINESTRING (0 {i}, 40 {40 - i})" for i in range(40)])
     assert_same_cells(
         read_raster("piped.tif").cells, burn(source, "-te 0 0 40 40 -ts 3000 3000").cells
