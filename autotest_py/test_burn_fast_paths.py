@@ -78,7 +78,9 @@ def test_a_vertex_that_is_no_number_among_estimated_ones(device):
     flags = "-te 0 0 100 100 -ts 300 300"
     ours, exact = burn(source, flags, device), burn(source, flags, env=EXACT)
     assert_same_cells(ours.cells, exact.cells)
-    assert "1 " in exact.messages and exact.messages in ours.messages
+    assert (
+        "1 vertex" in exact.messages and exact.messages.removeprefix("Warning 1: ") in ours.messages
+    )
 
 
 @pytest.mark.parametrize("target", ["EPSG:8857", "ESRI:54009", "EPSG:26715"])

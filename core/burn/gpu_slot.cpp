@@ -4,8 +4,9 @@ namespace spt::burn {
 
 Backend* GpuSlot::join(const Canvas& canvas, double cpu_seconds_left) {
   if (tile_begun_) return backend_.get();
-  const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock || !offer_.poll) return nullptr;
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (has_joined_) lock.lock();
+  if (!(lock || lock.try_lock()) || !offer_.poll) return nullptr;
   if (tile_begun_) return backend_.get();
   try {
     if (!backend_) {
@@ -22,7 +23,7 @@ Backend* GpuSlot::join(const Canvas& canvas, double cpu_seconds_left) {
     return nullptr;
   }
   starting_ = false;
-  tile_begun_ = true;
+  has_joined_ = tile_begun_ = true;
   return backend_.get();
 }
 

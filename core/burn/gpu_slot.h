@@ -27,8 +27,9 @@ class GpuSlot {
  public:
   explicit GpuSlot(GpuOffer offer) : offer_(std::move(offer)) {}
 
-  /// The backend with the tile begun, or null. From any thread; while one sets it up, others get
-  /// null.
+  /// The backend with the tile begun, or null. From any thread; while one sets up its first tile,
+  /// others get null. For later tiles they wait, since one block drawn by the CPU would cost a
+  /// merge of two canvases.
   Backend* join(const Canvas& canvas, double cpu_seconds_left);
   /// Backend::end_tile(), if it joined.
   PackedFlags end_tile(bool host_is_blank);
@@ -45,6 +46,7 @@ class GpuSlot {
   std::shared_ptr<Backend> backend_;
   std::atomic<bool> starting_ = false;
   std::atomic<bool> tile_begun_ = false;
+  std::atomic<bool> has_joined_ = false;
   std::string name_;
   std::string failure_;
 };

@@ -78,7 +78,7 @@ void PatchWriter::encode_patch(const burn::DrawnTile& tile, const Window& patch,
 
 void PatchWriter::write(const burn::DrawnTile& tile, bool erases, const Progress& progress) {
   // Threads hand their work over in bundles of about this many bytes of cells.
-  constexpr std::size_t kBundleBytes = std::size_t{1} << 20;
+  constexpr std::size_t kBundleBytes = std::size_t{1} << 19;
   // More than this would wait outside the caches, and gain nothing.
   constexpr std::size_t kMostWaitingBytes = std::size_t{64} << 20;
   constexpr std::size_t kBundlesInTurn = InOrder<Stores>::kItemsOfCurrentTask + 1;

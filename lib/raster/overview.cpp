@@ -1,5 +1,7 @@
 #include "lib/raster/overview.h"
 
+#include <utility>
+
 #include "core/common/in_order.h"
 #include "lib/raster/halving.h"
 
