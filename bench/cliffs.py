@@ -12,15 +12,9 @@ from pathlib import Path
 
 from burn import MODES, Bench
 from harness import Command, has_gpu, make_parser, medians
-from workloads import DISC_SIDE, UNSORTED_SIZE, prepare
+from workloads import DISC_SIDE, TARGETS, UNSORTED_SIZE, prepare
 
 ONE_CORE: Command = "taskset", "-c", min(os.sched_getaffinity(0))
-TARGETS = {
-    "UTM": "utm",
-    "Equal Earth": "EPSG:8857",
-    "Mollweide": "ESRI:54009",
-    "NAD27 UTM": "EPSG:26715",
-}
 # The longitude and latitude of each grid's country, and half its size in degrees.
 NATIONAL_GRIDS = {"EPSG:27700": (-2.0, 53.0, 3.0), "EPSG:28992": (5.4, 52.2, 1.0)}
 TILED = "-co", "TILED=YES", "-co", "COMPRESS=DEFLATE", "-co", "ZLEVEL=1"
@@ -146,14 +140,12 @@ def interruption(bench: Bench) -> None:
     long_lines = "-at", "-merge", "count", "-ts", 100_000, 100_000
     for device in dict.fromkeys((bench.gpu, "cpu")):
         commands = {
-            "one block of discs": (bench.data.generated("discs"), *huge),
-            "long lines": (bench.data.generated("skewed"), *long_lines),
-            "COG": (bench.full, "-t_srs", "utm", "-tr", 10, 10, "-of", "COG"),
+            "one block of discs": bench.burn(bench.data.generated("discs"), *huge),
+            "long lines": bench.burn(bench.data.generated("skewed"), *long_lines),
+            "COG": bench.burn(bench.full, "-t_srs", "utm", "-tr", 10, 10, "-of", "COG"),
         }
         waits = {
-            name: max(
-                seconds_to_stop(bench.burn(*job, "-device", device), t) for t in (0.3, 0.7, 1.5)
-            )
+            name: max(seconds_to_stop([*job, "-device", device], t) for t in (0.3, 0.7, 1.5))
             for name, job in commands.items()
         }
         bench.report.add(f"Ctrl-C, {device}", waits)

@@ -13,7 +13,7 @@ from functools import partial
 import gdal_spt
 import numpy as np
 from harness import Report, has_gpu, make_parser, medians
-from workloads import Workloads, prepare
+from workloads import TARGETS, Workloads, prepare
 
 DASK_JOB: gdal_spt.BurnOptions = {"t_srs": "utm", "tr": 100, "device": "cpu"}
 
@@ -73,6 +73,20 @@ def transform_on_gpu(data: Workloads, report: Report, repeats: int, devices: lis
             f"transform on the GPU, {count:.2e} points, G points/s",
             {name: count / s / 1e9 for name, s in medians(measures, repeats).items()},
         )
+
+
+def transform_crss(data: Workloads, report: Report, repeats: int, devices: list[str]) -> None:
+    """From NAD83 into each CRS, in new arrays. The points are in no order."""
+    count = min(data.full_points, 200_000_000)
+    for library in ["numpy", "cupy"] if "gpu" in devices else ["numpy"]:
+        random = importlib.import_module(library).random
+        x, y = random.uniform(-96, -90, count), random.uniform(31, 45, count)
+        measures = {
+            name: timed(partial(gdal_spt.transform, x, y, 4269, crs))
+            for name, crs in {**TARGETS, "UTM": "EPSG:26915"}.items()
+        }
+        medians(measures, 1)
+        report.add(f"transform, {library}", medians(measures, repeats))
 
 
 def second_burn(data: Workloads, report: Report, repeats: int, devices: list[str]) -> None:
@@ -138,7 +152,15 @@ def dask_tiles(data: Workloads, report: Report, repeats: int, devices: list[str]
 
 ROWS = {
     row.__name__: row
-    for row in (second_burn, transform, transform_on_gpu, frame, dask_chunks, dask_tiles)
+    for row in (
+        second_burn,
+        transform,
+        transform_on_gpu,
+        transform_crss,
+        frame,
+        dask_chunks,
+        dask_tiles,
+    )
 }
 
 

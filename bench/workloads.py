@@ -20,6 +20,12 @@ SKEWED_SIDE = 32768
 POLYGON_SIDE = 16384
 DISC_SIDE = 4096
 UNSORTED_SIZE = 8 * 8192, 6 * 8192
+TARGETS = {
+    "UTM": "utm",
+    "Equal Earth": "EPSG:8857",
+    "Mollweide": "ESRI:54009",
+    "NAD27 UTM": "EPSG:26715",
+}
 
 
 @dataclass
