@@ -1,14 +1,25 @@
 """Every vector format, in the burn and in the merge, against gdal_rasterize and ogr2ogr."""
 
 import json
+import sqlite3
 import zipfile
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from osgeo import gdal, ogr
 from sources import sample, write_interleaved_gml, write_osm, write_overture
-from support import add_layer, assert_same_cells, burn, read_raster, refusal, run, write_source
+from support import (
+    GDAL_VERSION,
+    add_layer,
+    assert_same_cells,
+    burn,
+    read_raster,
+    refusal,
+    run,
+    write_source,
+)
 from vectors import layers_of, merge, open_vector, read
 
 GRID = "-te 10 45 11 46 -ts 40 40"
@@ -184,6 +195,16 @@ def test_the_merge_takes_heights_default_crss_and_layers():
     assert "no input has that layer" in refusal("gdal_spt_merge", "-l", "z", "z.spt", flat)
 
 
+@pytest.mark.parametrize("name", ["geographic", "Cartesian"])
+def test_a_geopackages_undefined_crs_takes_the_default(name):
+    write_source("c.gpkg", ["POINT (12 45)"])
+    with closing(sqlite3.connect("c.gpkg")) as database, database:
+        for table in "gpkg_contents", "gpkg_geometry_columns":
+            database.execute(f"UPDATE {table} SET srs_id = ?", [0 if name == "geographic" else -1])
+    merge("-default_srs", "EPSG:32631", "c.spt", "c.gpkg")
+    assert read("c.spt", lambda layer: layer.GetSpatialRef().GetAuthorityCode(None)) == "32631"
+
+
 def test_a_thousand_layers_under_the_usual_limit_of_descriptors():
     dataset = ogr.GetDriverByName("SPT").CreateDataSource("many.spt")
     for i in range(1100):
@@ -241,8 +262,10 @@ def test_a_csv_that_would_be_misread():
     Path("clean.csv").write_text('lon,lat,v\n10.500,45.5,"1,200",\n')
     assert "Warning" not in burn("clean.csv", GRID).messages
     assert "AUTODETECT_TYPE" in refusal("gdal_gpu_burn", "-where", "v > 2", "clean.csv", "o.tif")
-    Path("title.csv").write_text("Survey\nlon,lat\n10.5,45.5\n")
-    assert "merged as a table" in merge("t.spt", "title.csv").stderr
+    # GDAL 3.6 refuses a CSV whose first row has one cell.
+    for title in ["Survey,2020", *["Survey"] * (GDAL_VERSION >= (3, 13))]:
+        Path("title.csv").write_text(f"{title}\nlon,lat\n10.5,45.5\n")
+        assert "merged as a table" in merge("-overwrite", "t.spt", "title.csv").stderr
 
 
 @pytest.fixture

@@ -25,6 +25,8 @@ COG = "-of COG -co BLOCKSIZE=128"
 TYPES = ["Byte", "UInt16", "Int16", "UInt32", "Int32", "Int64", "UInt64", "Float32", "Float64"]
 if GDAL_VERSION >= (3, 7):
     TYPES.append("Int8")
+# GDAL 3.6 makes overviews of 64-bit cells in single precision, so 3.13 is the exact reference.
+HALVES_AS_FLOAT32 = GDAL_VERSION < (3, 13)
 # GeoTIFF's keys cannot describe this CRS, so it goes to a .aux.xml.
 EQUAL_EARTH = "+proj=eqearth +lon_0=7 +datum=WGS84"
 
@@ -95,7 +97,7 @@ def assert_same_averages(ours, theirs):
     """GDAL's versions and code paths differ among themselves in the last bit of a mean."""
     a, b = ours.ReadAsArray(), theirs.ReadAsArray()
     if a.dtype.kind == "f":
-        tolerance = 1000 * np.finfo(a.dtype).eps
+        tolerance = 1000 * np.finfo(np.float32 if HALVES_AS_FLOAT32 else a.dtype).eps
         np.testing.assert_allclose(a, b, rtol=tolerance, atol=tolerance)
     elif GDAL_VERSION >= (3, 13):
         assert_same_cells(a, b)
@@ -110,8 +112,14 @@ def compare(command, averages=False, is_covered=True):
     assert stored_tiles("ours/a.tif") == stored_tiles("gdals/a.tif")
     pairs = zip(images("ours/a.tif"), images("gdals/a.tif"), strict=True)
     for level, (ours, theirs) in enumerate(pairs):
+        kind = gdal.GetDataTypeName(ours.GetRasterBand(1).DataType)
+        is_rounded = HALVES_AS_FLOAT32 and level > 0 and kind.endswith("64")
+        if is_rounded and "Int" in kind and "-a_nodata" in command:
+            continue  # GDAL's own overviews then lose the nodata value.
         if averages and level > 0:
             assert_same_averages(ours, theirs)
+        elif is_rounded:
+            assert_same_cells(ours.ReadAsArray().astype(np.float32), theirs.ReadAsArray())
         else:
             assert_same_cells(cells_of(ours), cells_of(theirs))
     assert Path("ours/a.tif").read_bytes()[:4] == Path("gdals/a.tif").read_bytes()[:4]

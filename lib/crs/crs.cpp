@@ -82,6 +82,10 @@ Crs copy_crs(const OGRSpatialReference* crs) {
   return crs == nullptr || crs->IsEmpty() ? nullptr : own(crs->Clone());
 }
 
+bool is_undefined(const Crs& crs) {
+  return !crs || (crs->GetName() != nullptr && STARTS_WITH_CI(crs->GetName(), "Undefined"));
+}
+
 Crs in_raster_order(const Crs& crs) {
   if (!crs) return nullptr;
   const auto turned = own(crs->Clone());

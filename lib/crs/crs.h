@@ -20,6 +20,8 @@ Crs parse_crs(const std::string& text, std::string_view flag);
 
 /// Returns null for null or an empty CRS.
 Crs copy_crs(const OGRSpatialReference* crs);
+/// Whether it is null, or what a GeoPackage without a CRS can claim in place of one.
+bool is_undefined(const Crs& crs);
 
 /// The same CRS with longitude or easting first, as a raster has it. Null for null.
 Crs in_raster_order(const Crs& crs);

@@ -23,9 +23,7 @@ double parallel_scale(double latitude_radians, double eccentricity_squared) {
 
 // A GeoPackage without a CRS can claim degrees, and so can a wrong label on metres.
 bool is_on_the_ellipsoid(const Georeference& raster) {
-  if (!raster.crs || raster.crs->IsGeographic() == 0) return false;
-  const char* name = raster.crs->GetName();
-  if (name != nullptr && STARTS_WITH_CI(name, "Undefined")) return false;
+  if (is_undefined(raster.crs) || raster.crs->IsGeographic() == 0) return false;
   const Point centre = raster.from_pixel({raster.width / 2.0, raster.height / 2.0});
   return std::abs(x_is_longitude(*raster.crs) ? centre.y : centre.x) <= full_turn(*raster.crs) / 4;
 }

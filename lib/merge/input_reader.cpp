@@ -37,7 +37,7 @@ class CrsChoices {
  private:
   Choice choose(Crs from, const std::string& origin) const {
     if (!options_.source.crs.empty()) from = parse_crs(options_.source.crs, "-s_srs");
-    if (!from && !options_.default_crs.empty())
+    if (is_undefined(from) && !options_.default_crs.empty())
       from = parse_crs(options_.default_crs, "-default_srs");
     const Crs to = options_.target_crs.empty() ? from : parse_crs(options_.target_crs, "-t_srs");
     if (to && !from)
