@@ -35,7 +35,8 @@ class HostTarget {
   /// Notes work on about this many pixels. After enough of it, the burn may be stopped.
   void spend(double pixels) {
     constexpr double kPixelsBetweenCheckpoints = 1 << 20;
-    if ((spent_ += pixels) < kPixelsBetweenCheckpoints) return;
+    spent_ += pixels;
+    if (spent_ < kPixelsBetweenCheckpoints) return;
     spent_ = 0;
     checkpoint_();
   }

@@ -138,7 +138,7 @@ class Atlas::Reader {
     const Piece*& guess = guesses_[cell(point.x - piece->box.x.min) * kGuessesASide +
                                    cell(point.y - piece->box.y.min)];
     if (guess != nullptr && lies_in(point, guess->box)) return *guess;
-    while (atlas_->opened(*piece).halves[0])
+    while (atlas_->has_halves(*piece))
       piece = piece->halves[(piece->divides_y ? point.y : point.x) < piece->at ? 0 : 1].get();
     return *(guess = piece);
   }
@@ -188,19 +188,18 @@ void Atlas::ask_proj(double* x, double* y, double* z, std::size_t count) const {
   // threads take turns until there have been more.
   constexpr std::size_t kPointsInTurn = 1 << 19;
   std::unique_lock in_turn(asking_alone_, std::defer_lock);
-  if ((asked_points_ += count) <= kPointsInTurn) in_turn.lock();
+  if (asked_points_.fetch_add(count) + count <= kPointsInTurn) in_turn.lock();
   definition_.borrow_from_proj()(x, y, z, count);
 }
 
-const Atlas::Piece& Atlas::opened(const Piece& piece) const {
-  if (piece.is_decided.load(std::memory_order_acquire)) return piece;
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): no reader looks at it until it is
-  // decided.
+bool Atlas::has_halves(const Piece& piece) const {
+  if (piece.is_decided.load(std::memory_order_acquire)) return piece.halves[0] != nullptr;
+  // No reader looks at a piece until it is decided.
   auto& undecided = const_cast<Piece&>(piece);
   const std::lock_guard lock(undecided.deciding);
   if (!piece.is_decided) decide(undecided);
   undecided.is_decided = true;
-  return piece;
+  return piece.halves[0] != nullptr;
 }
 
 void Atlas::decide(Piece& piece) const {
@@ -257,7 +256,7 @@ bool Atlas::copy_charts(const Box& box, std::size_t most_pieces, Gaps gaps, Exce
   std::size_t pieces = 0;
   const auto copy = [&](const auto& self, const Piece& piece) -> ChartTree::Link {
     if (!fits) return ChartTree::kNothing;
-    if (!opened(piece).halves[0]) {
+    if (!has_halves(piece)) {
       fits = ++pieces <= most_pieces && (piece.chart || gaps == Gaps::allow);
       if (!piece.chart) return ChartTree::kNothing;
       out.charts.push_back(*piece.chart);

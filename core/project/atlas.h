@@ -63,7 +63,8 @@ class Atlas {
   class Reader;
 
   void ask_proj(double* x, double* y, double* z, std::size_t count) const;
-  const Piece& opened(const Piece& piece) const;
+  /// Decides the piece first, if no thread has yet.
+  bool has_halves(const Piece& piece) const;
   void decide(Piece& piece) const;
   void fit_or_halve(Piece& piece) const;
 

@@ -9,8 +9,8 @@ namespace spt {
 namespace {
 
 // The CRS in which the features of both are right. Throws UsageError if there is none.
-const format::Crs& common_crs(const format::Crs& ours, const std::string& our_origin,
-                              const LayerStart& start) {
+format::Crs common_crs(const format::Crs& ours, const std::string& our_origin,
+                       const LayerStart& start) {
   const format::Crs& theirs = start.schema.crs;
   if (ours.wkt == theirs.wkt && ours.axis_mapping == theirs.axis_mapping &&
       ours.epoch == theirs.epoch)
@@ -51,7 +51,7 @@ void LayerUnion::unite_geometry(format::Schema& target, const LayerStart& start)
   const format::Schema& source = start.schema;
   const bool ours = target.geometry_type != format::kNoGeometryColumn;
   const bool theirs = source.geometry_type != format::kNoGeometryColumn;
-  if (ours && theirs) target.crs = format::Crs(common_crs(target.crs, origins_[layer_], start));
+  if (ours && theirs) target.crs = common_crs(target.crs, origins_[layer_], start);
   if (!ours && theirs) {
     target.crs = source.crs;
     target.geometry_column = source.geometry_column;
