@@ -217,6 +217,17 @@ def test_averages_of_each_type_equal_gdals(kind, flags):
 
 
 @pytest.mark.parametrize(
+    "nodata", ["-3.4028235e38", "3.4028235e38", "-3.4028234663852886e38", "-3.40282e38", "-9999.9"]
+)
+def test_nodata_stays_out_of_averages_however_it_is_spelled(nodata):
+    flags = f"-burn 3 -ot Float32 -a_nodata {nodata} {COG} -co RESAMPLING=AVERAGE"
+    assert write(burn_command(flags), "ours")
+    for image in images("ours/a.tif"):
+        cells = image.ReadAsArray()
+        np.testing.assert_allclose(cells[cells != np.float32(nodata)], 3, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
     "flags", ["-merge length -by kind", "-merge mean -a value -a_nodata nan -co SPARSE_OK=YES"]
 )
 def test_the_averages_of_sums_equal_gdals(flags):
