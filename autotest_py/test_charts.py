@@ -105,6 +105,20 @@ def test_maps_of_the_world(target):
     assert charted > 0
 
 
+@pytest.mark.parametrize(
+    ("source", "origin"),
+    [
+        ("EPSG:3035", (4321000, 3210000)),
+        ("EPSG:5880", (5000000, 10000000)),
+        ("+proj=aeqd +lat_0=40 +lon_0=-100 +x_0=3048 +datum=WGS84 +units=ft", (10000, 0)),
+    ],
+)
+def test_points_that_proj_snaps_to_a_maps_axes(source, origin):
+    random = np.random.default_rng(4)
+    x, y = (origin + random.choice([-1, 1], (3000, 2)) * 10 ** random.uniform(-5, 5, (3000, 2))).T
+    assert_like_proj(x.copy(), y.copy(), crs(source), crs("EPSG:4326"), 111e3, source)
+
+
 def test_a_point_has_one_image_whatever_comes_with_it():
     x, y = np.random.default_rng(3).uniform((-9, 49), (3, 62), (5000, 2)).T.copy()
     together = np.array(gdal_spt.transform(x, y, 4326, 27700))

@@ -122,13 +122,20 @@ bool ignores_heights(const project::HeightTransformer& proj, const Box& extent) 
 void add_axes(const OGRSpatialReference& from, const OGRSpatialReference& to,
               std::vector<Box>& reserved) {
   constexpr double kHalfWidthMetres = 0.05;
-  if (!x_is_longitude(from) || to.IsProjected() == 0) return;
   const auto around = [&](double at) {
     return Range{at, at}.padded(kHalfWidthMetres / metres_per_unit(from));
   };
   const Range all = Box::everything().x;
-  reserved.push_back({all, around(0)});
-  reserved.push_back({around(central_meridian(to) * full_turn(from) / 360), all});
+  const auto reserve_lines_through = [&](Point origin) {
+    reserved.push_back({all, around(origin.y)});
+    reserved.push_back({around(origin.x), all});
+  };
+  if (from.IsProjected() != 0) {
+    reserve_lines_through(
+        {from.GetProjParm(SRS_PP_FALSE_EASTING, 0), from.GetProjParm(SRS_PP_FALSE_NORTHING, 0)});
+  } else if (x_is_longitude(from) && to.IsProjected() != 0) {
+    reserve_lines_through({central_meridian(to) * full_turn(from) / 360, 0});
+  }
 }
 
 // The result may be called from any thread, so it has copies of the CRSs, and a lock on them.
