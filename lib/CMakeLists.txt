@@ -1,4 +1,5 @@
-spt_add_library(spt_lib gdal runtime options crs raster PUBLIC spt_project spt_driver spt_cuda spt::proj
+spt_add_library(spt_lib gdal runtime options crs raster
+  PUBLIC spt_common spt_project spt_driver spt_cuda spt::proj
   PRIVATE spt::isal spt::tiff)
 spt_add_library(spt_vector vector grid PUBLIC spt_lib spt_source)
 spt_add_library(spt_burn_job burn PUBLIC spt_vector spt_burn_cuda)
