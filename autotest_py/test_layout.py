@@ -35,4 +35,6 @@ def test_includes_point_one_way(folder, forbidden):
 )
 def test_a_tool_links_no_other_job(tool, own, others):
     symbols = run("nm", "--demangle", shutil.which(tool)).stdout
-    assert [job for job in (own, *others) if f"spt::{job}::" in symbols] == [own]
+    # Without CUDA, one file stands in for every job's kernels, and its parameters name their types.
+    namespaces = set(re.findall(r"^\w+ \w spt::(\w+)::", symbols, re.M))
+    assert namespaces & {own, *others} == {own}
