@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cfloat>
+#include <cmath>
 #include <filesystem>
 
 #include "lib/gdal/error_trap.h"
@@ -84,6 +86,11 @@ void set_nodata(GDALRasterBand& band, const CellValue& value) {
     band.SetNoDataValueAsInt64(static_cast<std::int64_t>(value.as(cell_type(type))));
   } else if (type == GDT_UInt64) {
     band.SetNoDataValueAsUInt64(value.as(cell_type(type)));
+  } else if (const auto single = static_cast<float>(value.real);
+             type == GDT_Float32 && std::abs(single) == FLT_MAX) {
+    // The limit as gdalinfo prints it, 3.4028235e38, is out of range. Until it reopens the file,
+    // GDAL would mask no cell by it, and version 3.6 would fill blank blocks with infinity.
+    band.SetNoDataValue(single);
   } else {
     band.SetNoDataValue(value.real);
   }

@@ -65,10 +65,7 @@ TileSink::TileSink(GDALDatasetUniquePtr header, TileTarget target)
   batch_size_ = std::min(threads * divide_up(kBytesForAThread, grid_.tile_bytes()),
                          kMostBatchBytes / grid_.tile_bytes());
 
-  // A Float32 limit written as 3.4028235e38 is out of range for GDAL's mask until the file is
-  // reopened, which rounds it.
-  GDALRasterBand& band = *header->GetRasterBand(1);
-  if (band.GetMaskFlags() == GMF_NODATA || grid_.type == GDT_Float32)
+  if (GDALRasterBand& band = *header->GetRasterBand(1); band.GetMaskFlags() == GMF_NODATA)
     target_.nodata = stored_nodata_of(band);
   const ErrorTrap trap;
   header.reset();
