@@ -15,6 +15,7 @@ from support import (
     add_layer,
     assert_same_cells,
     burn,
+    crs,
     read_raster,
     refusal,
     run,
@@ -203,6 +204,14 @@ def test_a_geopackages_undefined_crs_takes_the_default(name):
             database.execute(f"UPDATE {table} SET srs_id = ?", [0 if name == "geographic" else -1])
     merge("-default_srs", "EPSG:32631", "c.spt", "c.gpkg")
     assert read("c.spt", lambda layer: layer.GetSpatialRef().GetAuthorityCode(None)) == "32631"
+
+
+def test_a_real_crs_that_pyproj_calls_undefined_is_kept():
+    wkt = crs("+proj=tmerc +lon_0=7 +datum=WGS84").ExportToWkt().replace("unknown", "undefined", 1)
+    assert wkt.startswith('PROJCS["undefined"')
+    write_source("c.gpkg", ["POINT (12 45)"], wkt)
+    merge("-default_srs", "EPSG:32631", "c.spt", "c.gpkg")
+    assert read("c.spt", lambda layer: layer.GetSpatialRef().GetProjParm("central_meridian")) == 7
 
 
 def test_a_thousand_layers_under_the_usual_limit_of_descriptors():

@@ -83,7 +83,12 @@ Crs copy_crs(const OGRSpatialReference* crs) {
 }
 
 bool is_undefined(const Crs& crs) {
-  return !crs || (crs->GetName() != nullptr && STARTS_WITH_CI(crs->GetName(), "Undefined"));
+  if (!crs) return true;
+  // Whole names, because pyproj calls any real CRS that has no name "undefined".
+  const char* name = crs->GetName();
+  return name != nullptr &&
+         (EQUAL(name, "Undefined geographic SRS") || EQUAL(name, "Undefined Cartesian SRS") ||
+          EQUAL(name, "Undefined SRS"));
 }
 
 Crs in_raster_order(const Crs& crs) {
