@@ -7,7 +7,7 @@ namespace {
 
 std::string help() {
   return help_of<BurnOptions>(
-      "gdal_gpu_burn [options] SOURCE OUTPUT",
+      "gdal_gpu_burn [options] SOURCE... OUTPUT",
       "Reprojects vector data and burns it into a raster, on a GPU or on all cores.\n"
       "A command line that gdal_rasterize accepts means what it means there. With no options,\n"
       "every layer is drawn in its UTM zone, as large as fits 1920 x 1080.");
@@ -19,6 +19,7 @@ void run(const std::vector<std::string>& arguments) {
   prepare_cuda(options.resources, "2");  // Two keep the bus full.
   start_gpu_before_gdal(options);
   register_drivers();
+  refuse_source_as_output(options);
   const double registered = watch.seconds();
 
   const Console console(options.resources, {options.output.name});

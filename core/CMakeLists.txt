@@ -1,5 +1,5 @@
 spt_add_library(spt_common common PUBLIC Threads::Threads)
-spt_add_library(spt_format format PRIVATE spt::highway spt::xxhash spt::zstd)
+spt_add_library(spt_format format PUBLIC spt_common PRIVATE spt::highway spt::xxhash spt::zstd)
 spt_add_library(spt_project project PRIVATE spt::highway)
 spt_add_library(spt_source source PUBLIC spt_common spt_format spt_project)
 spt_add_library(spt_burn burn PUBLIC spt_source PRIVATE spt::highway)

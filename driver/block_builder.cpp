@@ -55,7 +55,11 @@ void BlockBuilder::add(const OGRFeature& feature, const OGRGeometry* geometry) {
          "and nested collections to flat ones");
   }
   for (std::size_t i = 0; i < source_fields_.size(); ++i) {
-    add_value(feature, source_fields_[i], block_.columns[i]);
+    if (source_fields_[i] == kIdField) {
+      block_.columns[i].add_integer(feature.GetFID());
+    } else {
+      add_value(feature, source_fields_[i], block_.columns[i]);
+    }
   }
 }
 

@@ -9,6 +9,9 @@ namespace spt::driver {
 /// Whether a column holds no text, or only text that is UTF-8.
 bool is_utf8(const format::Column& column);
 
+/// In place of a field's index, for a column that takes the features' ids.
+inline constexpr int kIdField = -1;
+
 class BlockBuilder {
  public:
   /// `subject` starts each warning: the file and the layer. Without one, nothing is warned of.

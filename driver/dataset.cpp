@@ -41,25 +41,36 @@ std::unique_ptr<SptDataset> SptDataset::open(const std::string& path, bool updat
       new SptDataset(path, storage_for(path, mapping_option(options, mapping)), false));
   const format::Verify verify = verify_option(options);
   dataset->verify_ = std::min(verify, format::Verify::blocks);
-  dataset->reader_ = std::make_shared<format::Reader>(
+  dataset->show(std::make_shared<format::Reader>(
       format::open_members(*dataset->storage_, path,
                            update ? format::Access::update : format::Access::read),
-      verify);
-  const format::Commit& commit = dataset->reader_->members().header.current;
-  dataset->opened_commit_ = cat(commit.generation, ' ', commit.root_checksum);
-  const format::Root& root = dataset->reader_->root();
-  set_metadata(*dataset, root.metadata);
-  for (std::size_t i = 0; i < root.layers.size(); ++i) {
-    try {
-      dataset->layers_.push_back(std::make_unique<SptLayer>(*dataset, i, root.layers[i].schema,
-                                                            LayerOptions::parse(nullptr)));
-    } catch (const Error& error) {
-      throw Error(path, ", layer ", root.layers[i].schema.name, ": ", error.what());
-    }
-    dataset->layers_.back()->attach(dataset->reader_);
-  }
+      verify));
   if (update) dataset->eAccess = GA_Update;
   return dataset;
+}
+
+std::unique_ptr<SptDataset> SptDataset::of(const std::string& name,
+                                           std::shared_ptr<format::Reader> reader) {
+  std::unique_ptr<SptDataset> dataset(new SptDataset(name, format::scratch_storage(""), false));
+  dataset->show(std::move(reader));
+  return dataset;
+}
+
+void SptDataset::show(std::shared_ptr<format::Reader> reader) {
+  reader_ = std::move(reader);
+  const format::Commit& commit = reader_->members().header.current;
+  opened_commit_ = cat(commit.generation, ' ', commit.root_checksum);
+  const format::Root& root = reader_->root();
+  set_metadata(*this, root.metadata);
+  for (std::size_t i = 0; i < root.layers.size(); ++i) {
+    try {
+      layers_.push_back(std::make_unique<SptLayer>(*this, i, root.layers[i].schema,
+                                                   LayerOptions::parse(nullptr)));
+    } catch (const Error& error) {
+      throw Error(path_, ", layer ", root.layers[i].schema.name, ": ", error.what());
+    }
+    layers_.back()->attach(reader_);
+  }
 }
 
 std::unique_ptr<SptDataset> SptDataset::create(const std::string& path) {

@@ -16,6 +16,9 @@ class SptDataset final : public DatasetBase {
                                           CSLConstList options,
                                           format::Mapping mapping = format::Mapping::automatic);
   static std::unique_ptr<SptDataset> create(const std::string& path);
+  /// Read-only, for a set that has no files. `name` is for messages.
+  static std::unique_ptr<SptDataset> of(const std::string& name,
+ std::shared_ptr<format::Reader> reader);
   ~SptDataset() override;
 
   int GetLayerCount() SPT_CONST_SINCE_3_12 override { return static_cast<int>(layers_.size()); }
@@ -55,6 +58,7 @@ class SptDataset final : public DatasetBase {
 
   OGRLayer* create_layer(const char* name, const OGRGeomFieldDefn& geometry,
                          CSLConstList options) override;
+  void show(std::shared_ptr<format::Reader> reader);
   format::Writer& writer();
   bool metadata_changed();
   void commit();

@@ -119,7 +119,7 @@ std::shared_ptr<format::Storage> storage_for(const std::string& path, format::Ma
   return format::local_storage(mapping);
 }
 
-std::shared_ptr<format::Storage> scratch_storage_near(const std::string& output,
+std::shared_ptr<format::ScratchStorage> scratch_storage_near(const std::string& output,
                                                       std::size_t memory_bytes) {
   std::string folder =
       CPLGetConfigOption("CPL_TMPDIR", output.empty() ? "" : format::folder_of(output).c_str());

@@ -17,7 +17,7 @@ std::string anchored(const std::string& path);
 /// Unnamed temporary files in CPL_TMPDIR if that is set. Otherwise beside `output`, since /tmp is
 /// often held in memory; and in the system's folder if `output` is empty or not in a writable
 /// local one. The first `memory_bytes` stay in memory.
-std::shared_ptr<format::Storage> scratch_storage_near(const std::string& output,
+std::shared_ptr<format::ScratchStorage> scratch_storage_near(const std::string& output,
                                                       std::size_t memory_bytes = 0);
 
 }  // namespace spt::driver

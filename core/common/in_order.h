@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "core/common/parallel.h"
 
@@ -20,28 +21,42 @@ class InOrder {
   using Emit = std::function<void(Item item, std::size_t bytes)>;
   using Produce = std::function<void(std::size_t task, const Emit& emit)>;
   using Consume = std::function<void(std::size_t task, Item item)>;
+  using Tick = std::function<void(std::size_t task)>;
+  using Work = std::function<void(const Emit& emit)>;
+  /// Gives the work of a task, or null if there are no more. It is called for one task after
+  /// another, on any thread but never on two at once, so it may read from a stream.
+  using Next = std::function<Work(std::size_t task)>;
 
   /// This many items of the task that is being consumed may wait, whatever the budget.
   static constexpr std::size_t kItemsOfCurrentTask = 8;
 
   /// The calling thread consumes all of task 0's items, then task 1's, and so on. Later tasks run
   /// ahead until `budget` bytes are waiting. `tick` gets the task being consumed, several times a
-  /// second; it may throw to stop the work.
-  static void run(std::size_t tasks, unsigned producers, std::size_t budget, const Produce& produce,
-                  const Consume& consume, const std::function<void(std::size_t)>& tick) {
+  /// second; it may throw to stop the work. With no producers, the calling thread does it all.
+  static void run(const Next& next, unsigned producers, std::size_t budget, const Consume& consume,
+                  const Tick& tick) {
+    if (producers == 0) return run_here(next, consume, tick);
     InOrder self(budget);
-    const auto threads = static_cast<unsigned>(std::min<std::size_t>(producers, tasks));
-    run_on_threads(threads + 1, [&](unsigned thread, std::atomic<bool>& failed) {
+    run_on_threads(producers + 1, [&](unsigned thread, std::atomic<bool>& failed) {
       try {
         if (thread == 0) {
-          self.consume_all(tasks, consume, tick, failed);
+          self.consume_all(consume, tick, failed);
         } else {
-          self.produce_all(tasks, produce, failed);
+          self.produce_all(next, failed);
         }
       } catch (const Stopped&) {
         return;  // The thread that failed reports why.
       }
     });
+  }
+
+  /// The same for a known number of tasks.
+  static void run(std::size_t tasks, unsigned producers, std::size_t budget, const Produce& produce,
+                  const Consume& consume, const Tick& tick) {
+    const auto next = [&](std::size_t task) {
+      return task < tasks ? Work(std::bind_front(std::cref(produce), task)) : nullptr;
+    };
+    run(next, std::min<std::size_t>(producers, tasks), budget, consume, tick);
   }
 
  private:
@@ -55,9 +70,37 @@ class InOrder {
 
   explicit InOrder(std::size_t budget) : budget_(budget) {}
 
-  void produce_all(std::size_t tasks, const Produce& produce, const std::atomic<bool>& failed) {
-    for (std::size_t task = next_++; task < tasks && !failed; task = next_++) {
-      produce(task, [&](Item item, std::size_t bytes) {
+  static void run_here(const Next& next, const Consume& consume, const Tick& tick) {
+    for (std::size_t task = 0; const Work work = next(task); ++task) {
+      tick(task);
+      work([&](Item item, std::size_t /*bytes*/) {
+        consume(task, std::move(item));
+        tick(task);
+      });
+    }
+  }
+
+  std::pair<std::size_t, Work> claim(const Next& next) {
+    const std::lock_guard turn(claiming_);
+    if (std::exchange(has_ended_, true)) return {};  // It stays so if `next` throws.
+    if (Work work = next(claimed_)) {
+      has_ended_ = false;
+      return {claimed_++, std::move(work)};
+    }
+    const std::lock_guard lock(mutex_);
+    waiting_[claimed_].done = true;
+    tasks_ = claimed_;
+    arrived_.notify_one();
+    return {};
+  }
+
+  void produce_all(const Next& next, const std::atomic<bool>& failed) {
+    while (!failed) {
+      std::size_t task = 0;
+      Work work;
+      std::tie(task, work) = claim(next);
+      if (!work) return;
+      work([&](Item item, std::size_t bytes) {
         std::unique_lock lock(mutex_);
         // The current task must always be able to go on, however much the others have queued.
         const auto has_room = [&] {
@@ -76,9 +119,8 @@ class InOrder {
     }
   }
 
-  void consume_all(std::size_t tasks, const Consume& consume,
-                   const std::function<void(std::size_t)>& tick, const std::atomic<bool>& failed) {
-    while (current_ < tasks && !failed) {
+  void consume_all(const Consume& consume, const Tick& tick, const std::atomic<bool>& failed) {
+    while (current_ < tasks_ && !failed) {
       tick(current_);
       if (std::optional<Item> item = take()) consume(current_, std::move(*item));
     }
@@ -101,7 +143,10 @@ class InOrder {
   }
 
   std::size_t budget_;
-  std::atomic<std::size_t> next_ = 0;
+  std::mutex claiming_;  ///< Guards the next two.
+  std::size_t claimed_ = 0;
+  bool has_ended_ = false;
+  std::atomic<std::size_t> tasks_ = SIZE_MAX;  ///< Their number, once that is known.
   std::mutex mutex_;
   std::condition_variable room_;
   std::condition_variable arrived_;

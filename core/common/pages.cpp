@@ -6,6 +6,13 @@
 
 namespace spt {
 
+void prefer_huge_pages(void* memory, std::size_t bytes) {
+  const auto start = reinterpret_cast<std::uintptr_t>(memory);
+  const std::size_t lead = round_up(start, kHugePage) - start;
+  if (bytes < lead + kHugePage) return;
+  madvise(static_cast<char*>(memory) + lead, (bytes - lead) / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
+
 std::shared_ptr<void> allocate_pages(std::size_t bytes, Contents contents) {
   // The heap reuses what was freed, which saves the system's clearing of fresh pages.
   const bool zeroed = contents == Contents::zeros;

@@ -19,6 +19,9 @@ enum class Contents {
 
 std::shared_ptr<void> allocate_pages(std::size_t bytes, Contents contents);
 
+/// The same advice for memory that another library has allocated, and not yet touched.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+
 template <typename T>
 using HostArray = std::shared_ptr<T[]>;
 

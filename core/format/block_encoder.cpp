@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/format/column_codec.h"
-
 namespace spt::format {
 namespace {
 
@@ -58,7 +56,7 @@ std::size_t EncodedBlock::stored_size() const {
   return size;
 }
 
-EncodedBlock encode_block(const Features& features, Encoding encoding) {
+EncodedBlock encode_block(const Features& features, Encoding encoding, Compression of_columns) {
   const Geometries& g = features.geometries;
   const std::size_t parts = g.part_kinds.size();
   if (parts > g.points.size() + kMaxEmptyParts) {
@@ -95,7 +93,7 @@ EncodedBlock encode_block(const Features& features, Encoding encoding) {
     const Column& column = features.columns[field];
     if (std::ranges::all_of(column.presence, [](Presence p) { return p == Presence::null; }))
       continue;
-    block.columns[field] = encode_column(column, Member::spt, Compression::zstd);
+    block.columns[field] = encode_column(column, Member::spt, of_columns);
   }
   return block;
 }

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "core/format/column_codec.h"
 #include "core/format/directory.h"
 #include "core/format/features.h"
 #include "core/format/point_codec.h"
@@ -24,7 +25,8 @@ Extent extent_of(const Geometries& geometries);
 std::uint32_t part_kinds_of(const Geometries& geometries);
 
 /// `features` holds at least one feature.
-EncodedBlock encode_block(const Features& features, Encoding encoding);
+EncodedBlock encode_block(const Features& features, Encoding encoding,
+ Compression of_columns = Compression::zstd);
 
 /// Encodes a block and calls emit(block, its size in memory), as a producer of InOrder does.
 void emit_encoded(const Features& features, Encoding encoding, const auto& emit) {

@@ -21,6 +21,21 @@ void Geometries::end_part(PartKind kind) {
   point_starts.push_back(static_cast<std::uint32_t>(points.size()));
 }
 
+void Geometries::end_point() {
+  if (std::isnan(points.back().x) && std::isnan(points.back().y)) points.pop_back();
+  end_part(PartKind::point);
+}
+
+bool Geometries::add_position(Point point) {
+  const bool is_there = !std::isnan(point.x) && !std::isnan(point.y);
+  if (is_there) {
+    points.push_back(point);
+    end_part(PartKind::point);
+  }
+  end_feature(geometry_type(is_there ? Shape::point : Shape::none));
+  return is_there;
+}
+
 void Geometries::end_feature(GeometryType type) {
   types.push_back(type);
   part_starts.push_back(static_cast<std::uint32_t>(part_kinds.size()));

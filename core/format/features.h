@@ -42,8 +42,13 @@ struct Geometries {
 
   /// Closes a part over the points added since the last one.
   void end_part(PartKind kind);
+  /// Closes a part over the one point that was just added. If it is NaN in x and y, as well-known
+  /// binary and GeoArrow write an empty point, it is taken back first.
+  void end_point();
   /// Closes a feature over the parts added since the last one.
   void end_feature(GeometryType type);
+  /// Adds a feature of one point, or without a geometry if a coordinate is NaN. Returns which.
+  bool add_position(Point point);
   void add_feature_of(const Geometries& source, std::size_t feature);
 };
 

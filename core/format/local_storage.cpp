@@ -10,7 +10,6 @@
 #include <array>
 #include <cerrno>
 #include <filesystem>
-#include <map>
 #include <system_error>
 
 #include "core/format/storage.h"
@@ -193,87 +192,18 @@ class LocalStorage : public Storage {
   Mapping mapping_;
 };
 
-class ScratchFile : public File {
- public:
-  /// `spare` is the memory, in bytes, that the storage's files may still take.
-  ScratchFile(const std::string& folder, std::shared_ptr<std::size_t> spare)
-      : File(cat("temporary file in ", folder, " (set CPL_TMPDIR to move it)")),
-        folder_(folder),
-        spare_(std::move(spare)) {}
-
-  std::uint64_t size() const override { return disk_ ? disk_->size() : memory_.size(); }
-  void read(std::uint64_t offset, std::span<std::uint8_t> out) const override {
-    if (disk_) return disk_->read(offset, out);
-    if (offset + out.size() > memory_.size()) fail(path(), "read", ENODATA);
-    std::copy_n(memory_.data() + offset, out.size(), out.data());
-  }
-  FileRange map(std::uint64_t offset, std::size_t length) const override {
-    return disk_ ? disk_->map(offset, length) : File::map(offset, length);
-  }
-  void write(std::uint64_t offset, ByteView bytes) override {
-    if (!disk_ && offset + bytes.size() > memory_.size()) truncate(offset + bytes.size());
-    if (disk_) return disk_->write(offset, bytes);
-    std::ranges::copy(bytes, memory_.data() + offset);
-  }
-  void truncate(std::uint64_t length) override {
-    if (!disk_ && length > memory_.size() + *spare_) move_to_disk();
-    if (disk_) return disk_->truncate(length);
-    *spare_ = *spare_ + memory_.size() - length;
-    memory_.resize(length);
-  }
-  void sync() override {}
-
- private:
-  void move_to_disk() {
-    std::string name = folder_ + "/gdal-spt-XXXXXX";
-    const int descriptor = mkostemp(name.data(), O_CLOEXEC);
-    if (descriptor < 0) fail(path(), "create");
-    unlink(name.c_str());
-    disk_.emplace(path(), descriptor, Mapping::automatic).write(0, memory_);
-    *spare_ += memory_.size();
-    memory_ = Bytes();
-  }
-
-  std::string folder_;
-  std::shared_ptr<std::size_t> spare_;
-  Bytes memory_;
-  std::optional<LocalFile> disk_;
-};
-
-class ScratchStorage : public Storage {
- public:
-  ScratchStorage(std::string folder, std::size_t memory_bytes)
-      : folder_(std::move(folder)), spare_(std::make_shared<std::size_t>(memory_bytes)) {}
-
-  std::shared_ptr<File> open(const std::string& path, Access access) override {
-    if (access != Access::create) return files_.contains(path) ? files_.at(path) : nullptr;
-    return files_[path] = std::make_shared<ScratchFile>(folder_, spare_);
-  }
-  void rename(const std::string& from, const std::string& to) override {
-    files_[to] = files_.at(from);
-    files_.erase(from);
-  }
-  void remove(const std::string& path) override { files_.erase(path); }
-  std::vector<std::string> list(const std::string& /*folder*/) override { return {}; }
-  void sync_folder(const std::string& /*folder*/) override {}
-  std::shared_ptr<void> try_lock(const std::string& /*path*/) override {
-    return std::make_shared<bool>();
-  }
-
- private:
-  std::string folder_;
-  std::shared_ptr<std::size_t> spare_;
-  std::map<std::string, std::shared_ptr<File>> files_;
-};
-
 }  // namespace
 
 std::shared_ptr<Storage> local_storage(Mapping mapping) {
   return std::make_shared<LocalStorage>(mapping);
 }
 
-std::shared_ptr<Storage> scratch_storage(const std::string& folder, std::size_t memory_bytes) {
-  return std::make_shared<ScratchStorage>(folder, memory_bytes);
+std::shared_ptr<File> unnamed_file(const std::string& folder, const std::string& label) {
+  std::string name = folder + "/gdal-spt-XXXXXX";
+  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor < 0) fail(label, "create");
+  unlink(name.c_str());
+  return std::make_shared<LocalFile>(label, descriptor, Mapping::automatic);
 }
 
 }  // namespace spt::format

@@ -54,6 +54,17 @@ struct Field {
   bool has_wide_integers = false;  ///< Some integer is too large for a double to hold exactly.
 };
 
+/// The features' ids, as if they were a field.
+inline const Field& id_field() {
+  static const Field field = [] {
+    Field ids;
+    ids.name = "FID";
+    ids.type = FieldType::integer64;
+    return ids;
+  }();
+  return field;
+}
+
 struct Crs {
   std::string wkt;  ///< Empty when the layer has no CRS.
   std::vector<int> axis_mapping;
@@ -81,6 +92,10 @@ enum class Shape : std::uint8_t {
 
 inline Shape shape_of(GeometryType type) {
   return static_cast<Shape>(type % 1000);
+}
+/// For multi_point, multi_line and multi_polygon.
+inline Shape member_of(Shape multiple) {
+  return static_cast<Shape>(static_cast<int>(multiple) - 3);
 }
 inline bool has_z(GeometryType type) {
   return (type / 1000 & 1) != 0;

@@ -76,10 +76,20 @@ enum class Mapping {
 /// The operating system's files.
 std::shared_ptr<Storage> local_storage(Mapping mapping = Mapping::automatic);
 
-/// A private name space whose files have no name on disk, so that nothing outlives the process.
-/// They stay in memory while they take at most `memory_bytes` together. One that outgrows that
-/// moves to `folder`.
-std::shared_ptr<Storage> scratch_storage(const std::string& folder, std::size_t memory_bytes = 0);
+/// A new file in `folder` that has no name there, and so ends with the process. Messages call it
+/// `label`.
+std::shared_ptr<File> unnamed_file(const std::string& folder, const std::string& label);
+
+class ScratchStorage : public Storage {
+ public:
+  /// An empty name space that shares this one's memory and disk. Another thread may use it.
+  virtual std::shared_ptr<ScratchStorage> apart() const = 0;
+};
+
+/// A private name space for temporary files. They take up to `memory_bytes` of memory together,
+/// and the rest goes to an unnamed file in `folder`.
+std::shared_ptr<ScratchStorage> scratch_storage(const std::string& folder,
+                                                std::size_t memory_bytes = 0);
 
 /// The folder part of a path: "." if it has none.
 std::string folder_of(const std::string& path);

@@ -19,23 +19,22 @@ std::uint64_t ranks_for(const PlacedLayer& layer, std::uint64_t blocks, std::uin
 
 }  // namespace
 
-IndexedBlock BlockIndex::locate(const Box& box, std::size_t layer, Placer& placer) const {
-  // With no finite point there is nothing to draw, but there are failures to count.
-  if (box.empty()) return {nullptr, layer, 0, Box::everything()};
-  const auto [map, near_tear] = placer.reach_of(box);
-  if (map.empty()) return {nullptr, layer, 0, {}};
-  const Box pixels = bounds_of(map.padded(layers_[layer].slack), to_pixel_);
-  return {nullptr, layer, 0, pixels.padded(reach_), near_tear};
+Box BlockIndex::pixels_of(const Box& map, std::size_t layer) const {
+  if (map.empty()) return {};
+  return bounds_of(map.padded(layers_[layer].slack), to_pixel_).padded(reach_);
 }
 
-// Calls visit(page, its layer, a placer of that) on all threads.
-void BlockIndex::for_each_page(const std::vector<IndexedPage*>& pages, const auto& visit) {
-  std::vector<std::optional<Placer>> placers(threads_);
-  std::vector<std::size_t> placed(threads_, SIZE_MAX);
-  parallel_for(pages.size(), threads_, [&](std::size_t i, unsigned thread) {
-    const std::size_t layer = pages[i]->whole.layer;
+// Calls visit(page, a placer of its layer), with a thread for each page that is not yet known.
+void BlockIndex::for_each_page(const std::vector<IndexedPage*>& pages, const auto& is_known,
+                               const auto& visit) {
+  const auto unknown = static_cast<std::size_t>(std::ranges::count_if(pages, std::not_fn(is_known)));
+  const unsigned threads = std::clamp<std::size_t>(unknown, 1, threads_);
+  std::vector<std::optional<Placer>> placers(threads);
+  std::vector<std::size_t> placed(threads, SIZE_MAX);
+  parallel_for(pages.size(), threads, [&](std::size_t i, unsigned thread) {
+    const std::size_t layer = pages[i]->layer;
     if (std::exchange(placed[thread], layer) != layer) placers[thread].emplace(layers_[layer]);
-    visit(*pages[i], layers_[layer], *placers[thread]);
+    visit(*pages[i], *placers[thread]);
   });
 }
 
@@ -43,44 +42,45 @@ BlockIndex::BlockIndex(std::span<const PlacedLayer> layers, const Affine& to_pix
                        unsigned threads)
     : layers_(layers), to_pixel_(to_pixel), reach_(reach), threads_(threads) {
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
-    const format::Layer& stored = layers[layer].blocks.layer();
+    const PlacedLayer& placed = layers[layer];
+    boxes_.push_back(placed.boxes ? placed.boxes : std::make_shared<MapBoxes>(placed.blocks));
+    const format::Layer& stored = placed.blocks.layer();
     for (std::size_t page = 0; page < stored.pages.size(); ++page)
-      pages_.push_back({{nullptr, layer, rank_limit_, {}}, page});
-    rank_limit_ += ranks_for(layers[layer], stored.counts().blocks, stored.counts().points);
+      pages_.push_back({layer, page, rank_limit_});
+    rank_limit_ += ranks_for(placed, stored.counts().blocks, stored.counts().points);
   }
   std::vector<IndexedPage*> all(pages_.size());
   std::iota(all.begin(), all.end(), pages_.data());
-  for_each_page(all, [&](IndexedPage& page, const PlacedLayer& layer, Placer& placer) {
-    const Box& box = layer.blocks.layer().pages[page.number].box;
-    page.whole.pixels = locate(box, page.whole.layer, placer).pixels;
-  });
+  for_each_page(
+      all, [&](const IndexedPage* page) { return boxes_[page->layer]->has_box(page->number); },
+      [&](IndexedPage& page, Placer& placer) {
+        page.pixels = pixels_of(boxes_[page.layer]->box(page.number, placer), page.layer);
+      });
 }
 
 void BlockIndex::focus(const Window& window) {
   window_ = window.box();
   std::vector<IndexedPage*> unread;
   for (IndexedPage& page : pages_) {
-    if (page.blocks.empty() && window_.meets(page.whole.pixels)) unread.push_back(&page);
+    if (page.blocks.empty() && window_.meets(page.pixels)) unread.push_back(&page);
   }
-  for_each_page(unread, [&](IndexedPage& page, const PlacedLayer& layer, Placer& placer) {
-    page.entries = layer.blocks.read_page(page.number);
-    std::vector<IndexedBlock> blocks;
-    for (const format::BlockEntry& entry : page.entries) {
-      IndexedBlock& block = blocks.emplace_back(locate(entry.box, page.whole.layer, placer));
-      block.entry = &entry;
-      block.first_rank = page.whole.first_rank + ranks_for(layer, entry.index, entry.first_point);
-      block.ranks = ranks_for(layer, 1, entry.point_count);
-    }
-    page.blocks = std::move(blocks);
-  });
+  for_each_page(
+      unread, [&](const IndexedPage* page) { return boxes_[page->layer]->has_blocks(page->number); },
+      [&](IndexedPage& page, Placer& placer) {
+        page.blocks = boxes_[page.layer]->blocks(page.number, placer);
+      });
   blocks_.clear();
   point_count_ = 0;
   for (IndexedPage& page : pages_) {
-    for (std::size_t i = 0; window_.meets(page.whole.pixels) && i < page.blocks.size(); ++i) {
-      const IndexedBlock& block = page.blocks[i];
-      if (block.entry->point_count == 0 || !window_.meets(block.pixels)) continue;
-      blocks_.push_back(block);
-      point_count_ += block.entry->point_count;
+    const PlacedLayer& layer = layers_[page.layer];
+    for (std::size_t i = 0; window_.meets(page.pixels) && i < page.blocks.size(); ++i) {
+      const auto& [entry, reach] = page.blocks[i];
+      const Box pixels = pixels_of(reach.map, page.layer);
+      if (entry.point_count == 0 || !window_.meets(pixels)) continue;
+      blocks_.push_back({&entry, page.layer,
+                         page.first_rank + ranks_for(layer, entry.index, entry.first_point), pixels,
+                         reach.near_tear, ranks_for(layer, 1, entry.point_count)});
+      point_count_ += entry.point_count;
     }
     page.end_in_focus = blocks_.size();
   }
@@ -113,7 +113,7 @@ std::vector<Section> BlockIndex::sections(const Window& tile, std::size_t sectio
   std::vector<Section> sections;
   std::size_t block = 0;
   for (const IndexedPage& page : pages_) {
-    if (!wanted.meets(page.whole.pixels)) block = page.end_in_focus;
+    if (!wanted.meets(page.pixels)) block = page.end_in_focus;
     for (; block < page.end_in_focus; ++block) {
       if (!wanted.meets(blocks_[block].pixels)) continue;
       if (sections.empty() || !continues(sections.back(), block)) sections.emplace_back();

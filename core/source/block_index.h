@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/common/window.h"
-#include "core/source/placed_layer.h"
+#include "core/source/map_boxes.h"
 
 namespace spt::source {
 
@@ -20,8 +20,7 @@ struct IndexedBlock {
 /// through BlockIndex::blocks().
 using Section = std::vector<std::size_t>;
 
-/// It answers for one window at a time. A page of the directory is read when a window first meets
-/// it, and kept.
+/// It answers for one window at a time, and for one thread.
 class BlockIndex {
  public:
   /// `layers` outlive it. A feature may mark pixels up to `reach` beyond the box of its vertices.
@@ -47,20 +46,22 @@ class BlockIndex {
 
  private:
   struct IndexedPage {
-    IndexedBlock whole;  ///< The page as if it were one block, with the first rank of its layer.
-    std::size_t number;  ///< In its layer.
-    format::Page entries{};
-    std::vector<IndexedBlock> blocks{};  ///< Empty until the page is read.
-    std::size_t end_in_focus = 0;        ///< Where its blocks end in `blocks_`.
+    std::size_t layer;
+    std::size_t number;        ///< In its layer.
+    std::uint64_t first_rank;  ///< Of its layer.
+    Box pixels{};
+    std::span<const MapBoxes::Block> blocks{};  ///< Empty until a window has met the page.
+    std::size_t end_in_focus = 0;               ///< Where its blocks end in `blocks_`.
   };
 
-  IndexedBlock locate(const Box& box, std::size_t layer, Placer& placer) const;
-  void for_each_page(const std::vector<IndexedPage*>& pages, const auto& visit);
+  Box pixels_of(const Box& map, std::size_t layer) const;
+  void for_each_page(const std::vector<IndexedPage*>& pages, const auto& is_known, const auto& visit);
 
   std::span<const PlacedLayer> layers_;
   Affine to_pixel_;
   int reach_;
   unsigned threads_;
+  std::vector<std::shared_ptr<MapBoxes>> boxes_;  ///< For each layer.
   std::vector<IndexedPage> pages_;
   std::uint64_t rank_limit_ = 0;
   Box window_;

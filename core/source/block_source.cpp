@@ -14,12 +14,11 @@ void BlockSource::for_each_block(
   });
 }
 
-Spool::Spool(std::shared_ptr<format::Storage> scratch, format::Schema schema)
-    : writer_(std::move(scratch), "spool.spt", format::WriteMode::replace) {
+Spool::Spool(const std::shared_ptr<format::ScratchStorage>& scratch, format::Schema schema)
+    : writer_(scratch->apart(), "spool.spt", format::WriteMode::replace) {
   writer_.add_layer(std::move(schema));
 }
 
-// The reader keeps its files open, so the next spool may take their names.
 BlockSource Spool::finish() {
   writer_.commit();
   return {writer_.reader(format::Verify::blocks), 0};

@@ -40,9 +40,8 @@ class BlockSource {
 /// Makes a BlockSource of blocks that come from anywhere else.
 class Spool {
  public:
-  /// `scratch` comes from format::scratch_storage(), and decides how much stays in memory. Several
-  /// spools may share it, on one thread.
-  Spool(std::shared_ptr<format::Storage> scratch, format::Schema schema);
+  /// `scratch` decides how much stays in memory. Spools on any threads may share it.
+  Spool(const std::shared_ptr<format::ScratchStorage>& scratch, format::Schema schema);
 
   void add(format::EncodedBlock block) { writer_.add_block(0, std::move(block)); }
   BlockSource finish();

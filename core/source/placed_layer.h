@@ -12,6 +12,8 @@ namespace spt::source {
 /// Reads the attributes that decide a block's Selection. For one thread at a time.
 using Selector = std::function<void(const format::BlockEntry& block, Selection& out)>;
 
+class MapBoxes;
+
 struct PlacedLayer {
   BlockSource blocks;
   project::Transformation to_map{};
@@ -19,6 +21,8 @@ struct PlacedLayer {
   double slack = 0;
   std::shared_ptr<const Tears> tears{};       ///< Null if the layer meets none.
   std::function<Selector()> make_selector{};  ///< Empty if all features are wanted, and alike.
+  /// If set, all indexes of this layer and of its copies share what they have projected.
+  std::shared_ptr<MapBoxes> boxes{};
 };
 
 /// Takes decoded geometries to the map: it projects them, and cuts those that meet a tear. For one

@@ -4,13 +4,21 @@
 #include "core/format/checksum.h"
 #include "lib/api/endpoints.h"
 #include "lib/burn/burn.h"
+#include "lib/gdal/pool.h"
 
-struct SPTBurnOptions : spt::BurnOptions {};
+struct SPTBurnOptions : spt::BurnOptions {
+  std::vector<spt::DatasetRef> added_sources{};
+};
+
+struct SPTBurnSource {
+  std::shared_ptr<spt::BurnInput> input;
+};
 
 struct SPTBurnJob {
-  std::mutex turn;
   std::optional<const spt::BurnPlan> plan;
-  std::optional<spt::BurnSession> session;
+  /// One for each thread that burns at the same time.
+  spt::Pool<spt::BurnSession> sessions{[this] { return std::make_shared<spt::BurnSession>(*plan); }};
+  std::once_flag has_source_state;
   std::string source_state;
   bool in_memory = false;
 };
@@ -23,7 +31,16 @@ namespace {
 BurnOptions with_source(const SPTBurnOptions* given, const char* path, GDALDatasetH dataset) {
   BurnOptions options = required(given, "options");
   set_source(options.source, path, dataset);
+  std::vector<DatasetRef> inputs = given->added_sources;
+  inputs.insert(inputs.begin(), options.source);
+  options.source.set_inputs(std::move(inputs));
   return options;
+}
+
+// Returns whether -of asks for rasters in memory.
+bool prepare_for_windows(BurnOptions& options) {
+  refuse_if(options.update, "A burn in windows makes new rasters. Leave out -update");
+  return takes_memory_format(options.output);
 }
 
 void set_destination(BurnOptions& options, const char* path, GDALDatasetH dataset) {
@@ -61,6 +78,13 @@ void SPTBurnOptionsFree(SPTBurnOptions* options) {
   delete options;
 }
 
+CPLErr SPTBurnOptionsAddSource(SPTBurnOptions* options, const char* path, GDALDatasetH dataset) {
+  return api_call(CE_Failure, [&] {
+    required(options, "options").added_sources.push_back(input_of(path, dataset, "path"));
+    return CE_None;
+  });
+}
+
 GDALDatasetH SPTBurn(const char* output, GDALDatasetH output_dataset, const char* source,
                      GDALDatasetH source_dataset, const SPTBurnOptions* options,
                      GDALProgressFunc progress, void* progress_data) {
@@ -77,15 +101,13 @@ SPTBurnJob* SPTBurnJobOpen(const char* source, GDALDatasetH source_dataset,
                            void* progress_data) {
   return api_call<SPTBurnJob*>(nullptr, [&] {
     BurnOptions chosen = with_source(options, source, source_dataset);
-    if (chosen.update) throw UsageError("A burn in windows makes new rasters. Leave out -update");
     Reporter reporter(progress, progress_data);
+    const Notify notify = reporter.notify(chosen.resources.quiet);
     auto job = std::make_unique<SPTBurnJob>();
-    job->in_memory = takes_memory_format(chosen.output);
-    job->session.emplace(job->plan.emplace(chosen, std::make_unique<VectorSource>(chosen.source),
-                                           nullptr, BurnPlan::Use::windows, reporter.progress(),
-                                           reporter.notify(chosen.resources.quiet)));
-    const std::string state = job->plan->source_state();
-    job->source_state = cat(format::checksum(state.data(), state.size()));
+    job->in_memory = prepare_for_windows(chosen);
+    const auto input = std::make_shared<BurnInput>(chosen, false);
+    input->read_for_own_grid(nullptr, part_of(reporter.progress(), 0, 0.99), notify);
+    job->plan.emplace(chosen, input, nullptr, BurnPlan::Use::windows, notify);
     reporter.progress()(1);
     return job.release();
   });
@@ -95,31 +117,80 @@ void SPTBurnJobClose(SPTBurnJob* job) {
   delete job;
 }
 
+CPLErr SPTBurnJobGetSize(SPTBurnJob* job, int* width, int* height) {
+  return api_call(CE_Failure, [&] {
+    const Window& whole = required(job, "job").plan->window;
+    required(width, "width") = whole.width();
+    required(height, "height") = whole.height();
+    return CE_None;
+  });
+}
+
 GDALDatasetH SPTBurnJobDescribe(SPTBurnJob* job) {
   return api_call<GDALDatasetH>(nullptr, [&] {
-    const std::lock_guard lock(required(job, "job").turn);
-    return create_described("VRT", job->plan->raster).release();
+    const BurnPlan& plan = *required(job, "job").plan;
+    return create_described("VRT", plan.raster_of(plan.window)).release();
   });
 }
 
 const char* SPTBurnJobSourceState(SPTBurnJob* job) {
-  return api_call<const char*>(nullptr, [&] { return required(job, "job").source_state.c_str(); });
+  return api_call<const char*>(nullptr, [&] {
+    std::call_once(required(job, "job").has_source_state, [&] {
+      const std::string state = job->plan->source_state();
+      job->source_state = cat(format::checksum(state.data(), state.size()));
+    });
+    return job->source_state.c_str();
+  });
 }
 
 int SPTBurnJobCanReach(SPTBurnJob* job, int x_offset, int y_offset, int width, int height) {
   return api_call(-1, [&] {
-    const std::lock_guard lock(required(job, "job").turn);
-    return int{job->session->can_reach(window_of(*job->plan, x_offset, y_offset, width, height))};
+    const Window window = window_of(*required(job, "job").plan, x_offset, y_offset, width, height);
+    return int{job->sessions.borrow()->can_reach(window)};
   });
 }
 
 GDALDatasetH SPTBurnJobRun(SPTBurnJob* job, const char* output, int x_offset, int y_offset,
                            int width, int height, GDALProgressFunc progress, void* progress_data) {
   return api_call<GDALDatasetH>(nullptr, [&] {
-    const std::lock_guard lock(required(job, "job").turn);
+    const std::shared_ptr<BurnSession> session = required(job, "job").sessions.borrow();
     const std::string path = job->in_memory ? "" : location_of(output_path(output));
     const Window window = window_of(*job->plan, x_offset, y_offset, width, height);
     return run_raster_job({path}, job->plan->options.resources, progress, progress_data,
-                          std::bind_front(burn_window, std::ref(*job->session), window, path));
+                          std::bind_front(burn_window, std::ref(*session), window, path));
+  });
+}
+
+SPTBurnSource* SPTBurnSourceOpen(const char* source, GDALDatasetH source_dataset,
+                                 const SPTBurnOptions* options, GDALProgressFunc progress,
+                                 void* progress_data) {
+  return api_call<SPTBurnSource*>(nullptr, [&] {
+    BurnOptions chosen = with_source(options, source, source_dataset);
+    prepare_for_windows(chosen);
+    Reporter reporter(progress, progress_data);
+    const auto input = std::make_shared<BurnInput>(chosen, false);
+    input->read_for_any_grid(part_of(reporter.progress(), 0, 0.99),
+                             reporter.notify(chosen.resources.quiet));
+    reporter.progress()(1);
+    return new SPTBurnSource{input};
+  });
+}
+
+void SPTBurnSourceClose(SPTBurnSource* source) {
+  delete source;
+}
+
+SPTBurnJob* SPTBurnSourcePlan(SPTBurnSource* source, const SPTBurnOptions* options,
+                              GDALProgressFunc progress, void* progress_data) {
+  return api_call<SPTBurnJob*>(nullptr, [&] {
+    BurnOptions chosen = required(options, "options");
+    const std::shared_ptr<BurnInput>& input = required(source, "source").input;
+    input->lend_to(chosen);
+    Reporter reporter(progress, progress_data);
+    auto job = std::make_unique<SPTBurnJob>();
+    job->in_memory = prepare_for_windows(chosen);
+    job->plan.emplace(chosen, input, nullptr, BurnPlan::Use::chips,
+                      reporter.notify(chosen.resources.quiet));
+    return job.release();
   });
 }

@@ -7,8 +7,8 @@
  * thread: CPLE_IllegalArg for wrong options or input, CPLE_FileIO for a file that cannot be read or
  * written, CPLE_NotSupported for the GPU, CPLE_OutOfMemory, and CPLE_UserInterrupt.
  *
- * Any function may be called from several threads at once. Options, jobs and transformers may be
- * shared between threads; data sets, as always in GDAL, may not.
+ * Any function may be called from several threads at once. Options, sources, jobs and transformers
+ * may be shared between threads; data sets, as always in GDAL, may not.
  *
  * A progress function may be NULL. It is called on the calling thread, and stops the work by
  * returning FALSE. Its message is NULL, or a notice that the tool would have printed.
@@ -39,6 +39,11 @@ typedef struct SPTBurnOptions SPTBurnOptions;
 SPT_API SPTBurnOptions* SPTBurnOptionsNew(CSLConstList arguments);
 SPT_API void SPTBurnOptionsFree(SPTBurnOptions* options);
 
+/** Makes burns with these options read one more source, after the one that they are given. It is
+ * `dataset`, or else the path `path`. No other thread may be using the options. */
+SPT_API CPLErr SPTBurnOptionsAddSource(SPTBurnOptions* options, const char* path,
+                                       GDALDatasetH dataset);
+
 /** Burns vector data into a raster.
  *
  * The output is `output_dataset`, which is updated, or else the file `output`. With neither, or
@@ -52,8 +57,8 @@ SPT_API GDALDatasetH SPTBurn(const char* output, GDALDatasetH output_dataset, co
                              GDALProgressFunc progress, void* progress_data);
 
 /* Burning a raster in windows. Put together, they equal what SPTBurn() gives for the same options.
- * Windows are in the pixels of that raster. Calls on one job take turns, so open one for each
- * thread that should burn at the same time. */
+ * Windows are in the pixels of that raster. Any number of threads may burn windows of one job at
+ * once. */
 
 typedef struct SPTBurnJob SPTBurnJob;
 
@@ -63,6 +68,9 @@ SPT_API SPTBurnJob* SPTBurnJobOpen(const char* source, GDALDatasetH source_datas
                                    const SPTBurnOptions* options, GDALProgressFunc progress,
                                    void* progress_data);
 SPT_API void SPTBurnJobClose(SPTBurnJob* job);
+
+/** The width and the height of a job's raster. */
+SPT_API CPLErr SPTBurnJobGetSize(SPTBurnJob* job, int* width, int* height);
 
 /** A VRT without sources that has the whole raster's size, georeferencing and bands. Close it with
  * GDALClose(). */
@@ -81,6 +89,23 @@ SPT_API int SPTBurnJobCanReach(SPTBurnJob* job, int x_offset, int y_offset, int 
 SPT_API GDALDatasetH SPTBurnJobRun(SPTBurnJob* job, const char* output, int x_offset, int y_offset,
                                    int width, int height, GDALProgressFunc progress,
                                    void* progress_data);
+
+/* Burning one source on many grids. It is read once, and what is worked out for a CRS is kept. */
+
+typedef struct SPTBurnSource SPTBurnSource;
+
+/** Reads the features and the fields that -l, -where, -sql, -dialect, -oo, -s_srs, -a and -by choose.
+ * It uses `source_dataset`, if that is given, until it and its jobs are closed. */
+SPT_API SPTBurnSource* SPTBurnSourceOpen(const char* source, GDALDatasetH source_dataset,
+                                         const SPTBurnOptions* options, GDALProgressFunc progress,
+                                         void* progress_data);
+/** Its jobs stay open. */
+SPT_API void SPTBurnSourceClose(SPTBurnSource* source);
+
+/** Opens a job without reading anything. `options` must agree with the source's in the flags that
+ * SPTBurnSourceOpen() lists, and may differ in all others. */
+SPT_API SPTBurnJob* SPTBurnSourcePlan(SPTBurnSource* source, const SPTBurnOptions* options,
+                                      GDALProgressFunc progress, void* progress_data);
 
 /* Merging */
 

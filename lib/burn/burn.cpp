@@ -2,6 +2,7 @@
 
 #include "core/common/stopwatch.h"
 #include "lib/raster/input.h"
+#include "lib/vector/input.h"
 
 namespace spt {
 namespace {
@@ -27,9 +28,8 @@ BurnResult draw_and_finish(BurnSession& session, const Window& window, const std
                            std::shared_ptr<GDALDataset> existing, const Progress& progress,
                            const Notify& notify) {
   const Stopwatch watch;
-  RasterSpec spec = session.plan().raster;
+  RasterSpec spec = session.plan().raster_of(window);
   spec.path = path;
-  spec.place = session.plan().placement.raster.part(window);
   RasterOutput output = existing ? RasterOutput(std::move(existing)) : RasterOutput(spec);
   if (spec.stretch && output.needs_copy())
     notify("The picture is stretched for the eye. For the values themselves, write a GeoTIFF.");
@@ -48,21 +48,44 @@ BurnResult draw_and_finish(BurnSession& session, const Window& window, const std
 
 }  // namespace
 
+void refuse_source_as_output(const BurnOptions& options) {
+  const std::string& path = options.output.name;
+  const bool keeps_contents =
+      options.updates(true) ||
+      to_string_list(options.output.creation_options).FetchBoolean("APPEND_SUBDATASET", FALSE) != 0;
+  if (!exists(path)) return;
+  const bool is_raster = opens_as(path, GDAL_OF_RASTER);
+  if (keeps_contents && (is_raster || !options.updates(true))) return;
+  const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
+  const GDALDatasetUniquePtr vectors(GDALDataset::Open(path.c_str(), GDAL_OF_VECTOR));
+  // Some rasters, such as tables of x, y and z, can be read as features too.
+  const bool has_layers = vectors && vectors->GetLayerCount() > 0 &&
+                          (!is_raster || is_of_driver(*vectors, {"GPKG", "OpenFileGDB"}));
+  if (has_layers || (!is_raster && (is_zip(path) || expand_folder(path) != std::vector{path}))) {
+    throw UsageError(path, " holds vector data, and is not replaced by a raster. The last name is ",
+                     "the output: add one, or delete this first");
+  }
+}
+
 BurnResult burn_vectors(const BurnOptions& options, const Progress& progress,
                         const Notify& notify) {
+  // The share of the progress bar that reading takes, when the source is not a triple.
+  constexpr double kReadingShare = 0.7;
   const Stopwatch watch;
   const DeviceChoice early(options.resources.device);  // CUDA starts while the source is opened.
-  auto source = std::make_unique<VectorSource>(options.source);
-  std::shared_ptr<GDALDataset> existing = raster_to_update(options, *source);
-  const BurnPlan plan(options, std::move(source), existing.get(), BurnPlan::Use::whole, progress,
-                      notify);
+  const auto input = std::make_shared<BurnInput>(
+      options, options.update || options.updates(raster_exists(options.output.name)));
+  std::shared_ptr<GDALDataset> existing = raster_to_update(options, input->source);
+  if (!existing) new_raster_for(options);  // A mistake in that should not wait for the reading.
+  const double share = input->source.is_triple() ? 0 : kReadingShare;
+  input->read_for_own_grid(existing.get(), part_of(progress, 0, share), notify);
+  const BurnPlan plan(options, input, existing.get(), BurnPlan::Use::whole, notify);
   const double planning = watch.seconds();
   BurnSession session(plan);
-  BurnResult result =
-      draw_and_finish(session, plan.window, options.output.name, std::move(existing),
-                      part_of(progress, plan.planning_share, 1), notify);
-  result.seconds.startup += planning - plan.read_seconds;
-  result.seconds.read += plan.read_seconds;
+  BurnResult result = draw_and_finish(session, plan.window, options.output.name,
+                                      std::move(existing), part_of(progress, share, 1), notify);
+  result.seconds.startup += planning - input->read_seconds;
+  result.seconds.read += input->read_seconds;
   result.seconds.total += planning;
   return result;
 }
@@ -70,7 +93,10 @@ BurnResult burn_vectors(const BurnOptions& options, const Progress& progress,
 BurnResult burn_window(BurnSession& session, const Window& window, const std::string& path,
                        const Progress& progress, const Notify& notify) {
   const BurnPlan& plan = session.plan();
-  check_output(path, plan.source->files(plan.options.grid.like), plan.options.output.overwrite);
+  if (!path.empty()) {
+    const std::lock_guard lock(plan.input->gdal_turn);
+    check_output(path, plan.input->source.files(plan.options.grid.like), plan.options.output.overwrite);
+  }
   if (!path.empty() && &find_raster_driver(plan.options.output.format, path) != plan.raster.driver)
     throw UsageError(path, ": the job was planned for a GeoTIFF. Name another format with -of");
   return draw_and_finish(session, window, path, nullptr, progress, notify);

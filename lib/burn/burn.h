@@ -6,6 +6,10 @@
 
 namespace spt {
 
+/// For a command line, whose last name is the output. Throws UsageError if that looks like a source,
+/// because the output was forgotten.
+void refuse_source_as_output(const BurnOptions& options);
+
 /// Plans a burn, and draws all of it into the output that the options name.
 BurnResult burn_vectors(const BurnOptions& options, const Progress& progress, const Notify& notify);
 

@@ -10,9 +10,9 @@ std::string why_nothing_was_burned(const BurnOutcome& outcome, bool saw_every_bl
   if (options.merge == MergeMode::length &&
       kinds_of_parts(outcome.plan.layers) == bit_of(format::PartKind::point))
     return ", because points have no length. Use -merge count";
-  if (outcome.plan.stored_points() == 0 || (outcome.report.points == 0 && saw_every_block))
+  if (saw_every_block && (outcome.plan.stored_points() == 0 || outcome.report.points == 0))
     return ", because no feature with a geometry was selected";
-  const std::string crs = describe(outcome.plan.placement.raster.crs.get());
+  const std::string& crs = outcome.plan.crs_name;
   const std::string missed = ". The extent may miss all the data: check that ";
   if (outcome.plan.updating || !options.grid.like.empty())
     return cat(missed, "the raster's CRS (", crs, ") and the source's are right");
@@ -26,13 +26,15 @@ void diagnose(const BurnOutcome& outcome) {
   const BurnOptions& options = outcome.plan.options;
   const burn::BurnReport& report = outcome.report;
   const std::string& source = options.source.name;
-  const std::string crs = describe(outcome.plan.placement.raster.crs.get());
+  const std::string& crs = outcome.plan.crs_name;
   const std::uint64_t failed = report.lanes.failed_points;
   const bool projects = std::ranges::any_of(outcome.plan.placement.layers, [](const auto& layer) {
     return layer.to_map.kind != project::Transformation::Kind::none;
   });
-  const bool saw_every_block = outcome.index.point_count() >= outcome.plan.stored_points();
+  const bool saw_every_block = outcome.index.point_count() >= outcome.plan.stored_points() &&
+ std::ranges::none_of(outcome.plan.layers, &SourceLayer::is_narrowed);
   if (projects && failed > 0 && failed == report.points && saw_every_block) {
+    const std::lock_guard lock(outcome.plan.input->gdal_turn);
     throw UsageError(source, ": none of its ", failed, " vertices can be projected from ",
                      describe(outcome.plan.layers.front().crs.get()), " to ", crs,
                      ", so one CRS is probably wrong. Give the source's with -s_srs");
@@ -63,7 +65,7 @@ void diagnose(const BurnOutcome& outcome) {
          "Choose a wider type with -ot");
   }
   // A window may well be empty.
-  const bool is_window = options.window || outcome.window.area() < outcome.plan.window.area();
+  const bool is_window = options.window || outcome.plan.use == BurnPlan::Use::chips || outcome.window.area() < outcome.plan.window.area();
   if (outcome.tiles.reached_any_pixel || is_window || options.invert) return;
   warn(source, ": nothing was burned", why_nothing_was_burned(outcome, saw_every_block));
 }

@@ -51,6 +51,7 @@ Flags BurnOptions::flags() {
        [this](Values& v) { merge = read_merge(v); }},
       {"-by", "FIELD[=A,B,...]", "Make one band for each value of a field",
        [this](Values& v) { by = read_split(v); }},
+      {"-codes", "", "With -by, make one band that numbers the values from 1", into(codes)},
       {"-at", "", "Burn every pixel that a geometry touches", into(all_touched)},
       {"-i", "", "Burn what lies outside the polygons", into(invert)},
   };
@@ -73,9 +74,11 @@ Flags BurnOptions::flags() {
 }
 
 void BurnOptions::set_paths(const std::vector<std::string>& paths) {
-  require_paths(paths, 2, "a source and an output");
-  source.name = paths[0];
-  output.name = paths[1];
+  require_paths(paths, std::max<std::size_t>(paths.size(), 2), "a source and an output");
+  std::vector<DatasetRef> inputs(paths.size() - 1);
+  for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i].name = paths[i];
+  source.set_inputs(std::move(inputs));
+  output.name = paths.back();
 }
 
 void BurnOptions::finish() const {
@@ -90,6 +93,11 @@ void BurnOptions::finish() const {
             "-by cannot be combined with -i or with several -burn values");
   refuse_if(merge == MergeMode::length && (use_z || invert),
             "-merge length cannot be combined with -3d or -i");
+  refuse_if(codes && !by, "-codes needs -by FIELD");
+  refuse_if(codes && (!burn_values.empty() || use_z || (!attribute.empty() && !adds_up())),
+            "-codes burns the number of each class, so leave out -burn, -3d and -a. With -merge sum or length, -a may weigh the classes");
+  refuse_if(codes && merge == MergeMode::mean, "-codes cannot be combined with -merge mean");
+  refuse_if(codes && update, "-codes cannot update a raster, whose classes may have other numbers. Burn all the sources at once");
   source.check();
   grid.check();
   refuse_if(update && output.overwrite, "Give either -update or -overwrite");

@@ -7,7 +7,7 @@
 
 namespace spt {
 
-/// In the order of the names that -merge takes.
+/// In the order of the names that -merge takes. Those from `sum` on add up.
 enum class MergeMode { last, first, min, max, sum, mean, count, length };
 
 struct BurnOptions {
@@ -22,6 +22,7 @@ struct BurnOptions {
   bool add = false;
   std::optional<MergeMode> merge;
   std::optional<BandSplit> by;
+  bool codes = false;
   bool all_touched = false;
   bool invert = false;
 
@@ -36,7 +37,12 @@ struct BurnOptions {
   void set_paths(const std::vector<std::string>& paths);
   void finish() const;
 
-  bool has_value() const { return !burn_values.empty() || !attribute.empty() || use_z; }
+  bool has_value() const { return !burn_values.empty() || !attribute.empty() || use_z || codes; }
+  /// Whether a pixel adds up what reaches it, and does not choose one value.
+  bool adds_up() const { return merge_mode() >= MergeMode::sum; }
+  /// Whether the codes are values like those of -a, and are not chosen from a sum for each class.
+  bool burns_codes() const { return codes && !adds_up(); }
+  std::size_t most_classes() const { return burns_codes() ? BandClasses::kMaxCodes : BandClasses::kMaxBands; }
   /// Whether any option makes sense only for a new raster.
   bool describes_new_raster() const;
   /// Whether gdal_rasterize takes this command line, and so decides what it means.

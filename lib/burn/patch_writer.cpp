@@ -1,5 +1,7 @@
 #include "lib/burn/patch_writer.h"
 
+#include <cstring>
+
 #include "core/common/in_order.h"
 
 namespace spt {
@@ -7,6 +9,34 @@ namespace {
 
 std::size_t bands_together(const TileWork& work, const SinkLayout& sink) {
   return sink.bands_are_apart ? 1 : work.bands.size();
+}
+
+// Ties go to the class that is listed first. A row at a time, this needs little memory.
+void resolve_greatest_class(const burn::DrawnTile& tile, const Window& patch, CellType type,
+                            std::uint8_t* cells, std::size_t stride) {
+  std::vector<int> classes;
+  for (int band = 0; band < tile.canvas.bands; ++band) {
+    if (tile.reaches(patch, band)) classes.push_back(band);
+  }
+  std::vector<double> sums;
+  std::vector<double> greatest;
+  for (int y = patch.top; y < patch.bottom; ++y, cells += stride * type.bytes) {
+    const Window row = {patch.left, y, patch.right, y + 1};
+    greatest.assign(row.width(), 0);
+    for (const int band : classes) {
+      if (!tile.reaches(row, band)) continue;
+      sums.assign(row.width(), 0);
+      burn::BandRecipe as_doubles;
+      as_doubles.canvas_band = band;
+      tile.resolve(as_doubles, row, reinterpret_cast<std::uint8_t*>(sums.data()), sums.size());
+      const std::uint64_t code = to_cell(band + 1.0, type);
+      for (std::size_t x = 0; x < sums.size(); ++x) {
+        if (!(sums[x] > greatest[x])) continue;
+        greatest[x] = sums[x];
+        std::memcpy(cells + x * type.bytes, &code, type.bytes);
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -52,8 +82,11 @@ RasterSink::Store PatchWriter::encode_bands(const burn::DrawnTile& tile, const W
       GDALCopyWords64(&*band.background, band.type, 0, cells, band.type, bytes,
                       all.columns * all.rows);
     }
-    if (is_reached && tile.resolve(band.recipe, patch, cells, all.columns))
+    if (is_reached && band.takes_greatest_class) {
+      resolve_greatest_class(tile, patch, band.recipe.cell, cells, all.columns);
+    } else if (is_reached && tile.resolve(band.recipe, patch, cells, all.columns)) {
       altered_any_value_ = true;
+    }
     cells += buffer_bytes_ / bands_together_;
   }
   return sink_.encode(all);
@@ -62,6 +95,9 @@ RasterSink::Store PatchWriter::encode_bands(const burn::DrawnTile& tile, const W
 void PatchWriter::encode_patch(const burn::DrawnTile& tile, const Window& patch, bool erases,
                                const Take& take) {
   const auto reaches = [&](const OutputBand& band) {
+    for (int other = 1; band.takes_greatest_class && other < tile.canvas.bands; ++other) {
+      if (tile.reaches(patch, other)) return true;
+    }
     return tile.reaches(patch, band.recipe.canvas_band);
   };
   bool any_reached = false;

@@ -1,30 +1,21 @@
 #include "lib/burn/plan.h"
 
 #include "core/burn/pixel_layout.h"
-#include "core/common/stopwatch.h"
 #include "core/project/constants.h"
 #include "driver/schema_conversion.h"
 
 namespace spt {
 namespace {
 
-// The share of the progress bar that reading takes, when the source is not a triple.
-constexpr double kSpoolingShare = 0.7;
-
-LayerNeeds needs_of(const BurnPlan& plan, BurnPlan::Use use) {
-  const BurnOptions& options = plan.options;
-  const bool follows_data = !plan.updating && options.grid.follows_data();
-  const bool derives_size = options.grid.size && std::ranges::count(*options.grid.size, 0) > 0;
-  LayerNeeds needs = {.value_field = options.attribute,
-                      .band_field = options.by ? options.by->field : "",
-                      .declared_extent = plan.compatible && (follows_data || derives_size),
-                      .unfiltered = !plan.compatible &&
-                                    (follows_data || (options.by && options.by->values.empty())),
-                      .resources = options.resources,
-                      .output = options.output.name};
-  // Several readers cut a layer into other blocks than one does, which source_state() would show.
-  if (use == BurnPlan::Use::windows) needs.resources.threads = 1;
-  return needs;
+// gdal_rasterize unites the extents of layers without reprojecting them.
+void require_one_crs(const BurnPlan& plan) {
+  const Crs& first = plan.layers.front().crs;
+  for (const SourceLayer& layer : plan.layers) {
+    if (!first || !layer.crs || same_crs(*first, *layer.crs)) continue;
+    throw UsageError(plan.options.source.name, ": layer ", layer.name, " is in ",
+                     describe(layer.crs.get()), ", and layer ", plan.layers.front().name, " in ",
+                     describe(first.get()), ". Choose the raster's CRS with -t_srs");
+  }
 }
 
 burn::Metric metric_of(const Georeference& raster) {
@@ -65,35 +56,38 @@ burn::Drawing drawing_of(const BurnPlan& plan, const Notify& notify) {
 
 }  // namespace
 
-BurnPlan::BurnPlan(BurnOptions given, std::unique_ptr<VectorSource> opened, GDALDataset* existing,
-                   Use use, const Progress& progress, const Notify& notify)
-    : options(std::move(given)),
-      source(std::move(opened)),
-      updating(existing != nullptr),
-      compatible(options.is_compatible(updating)),
-      device(options.resources.device),
-      tuning(tuning_for(options)),
-      planning_share(source->is_triple() ? 0 : kSpoolingShare) {
-  if (!updating && !options.bands.empty()) {
+RasterSpec new_raster_for(const BurnOptions& options) {
+  if (!options.bands.empty()) {
     throw UsageError("-b chooses bands of an existing raster, and ",
                      options.output.name.empty() ? "this one" : options.output.name,
                      " would be new. Give one -burn value for each band instead");
   }
-  if (!updating) raster = RasterSpec::of(options.output, options.resources);
-  const Stopwatch reading;
-  layers = source->read_layers(needs_of(*this, use), part_of(progress, 0, planning_share), notify);
-  read_seconds = reading.seconds();
+  return RasterSpec::of(options.output, options.resources);
+}
+
+BurnPlan::BurnPlan(BurnOptions given, std::shared_ptr<BurnInput> read, GDALDataset* existing,
+                   Use purpose, const Notify& notify)
+    : options(std::move(given)),
+      input(std::move(read)),
+      use(purpose),
+      updating(existing != nullptr),
+      compatible(options.is_compatible(updating)),
+      device(options.resources.device),
+      layers(input->layers) {
+  Resources& resources = options.resources;
+  resources.threads = resources.thread_count();
+  const std::size_t held = std::min(input->source.held_bytes(), spool_bytes(resources));
+  resources.working_megabytes = divide_up<std::size_t>(resources.working_bytes() - held, 1 << 20);
+  tuning = tuning_for(options);
+  if (!updating) raster = new_raster_for(options);
   if (!updating && use == Use::whole) expect_points(options, stored_points(), device);
 
-  const unsigned threads = options.resources.thread_count();
-  GridRequest request = {options.grid, options.source.name, options.output.name, compatible,
-                         threads};
-  request.needs_plain_grid = options.merge == MergeMode::length;
-  request.needs_heights = options.use_z;
-  request.transformer_options = options.transformer_options;
-  placement = place(request, layers, existing, notify);
+  const std::lock_guard lock(input->gdal_turn);
+  if (compatible && !updating && input->source.has_several_inputs()) require_one_crs(*this);
+  placement = place(grid_request(options, compatible), layers, existing, notify, &input->maps);
+  crs_name = describe(placement.raster.crs.get());
   drawing = drawing_of(*this, notify);
-  values.emplace(options, compatible, updating, layers, threads);
+  values.emplace(options, compatible, updating, layers, input->classes ? &*input->classes : nullptr);
   const Grid& grid = placement.grid;
   window = options.window.value_or(Window{0, 0, grid.width, grid.height});
   if (window.right > grid.width || window.bottom > grid.height)
@@ -120,7 +114,16 @@ std::uint64_t BurnPlan::stored_points() const {
   return points;
 }
 
+RasterSpec BurnPlan::raster_of(const Window& part) const {
+  RasterSpec spec = raster;
+  spec.place = placement.raster.part(part);
+  const std::lock_guard lock(input->gdal_turn);
+  spec.place.crs = copy_crs(spec.place.crs.get());
+  return spec;
+}
+
 std::string BurnPlan::source_state() const {
+  const std::lock_guard lock(input->gdal_turn);
   std::string state = cat(options.source.where, '\n', options.source.sql);
   for (const SourceLayer& layer : layers)
     state += cat('\n', layer.features.state(), ' ', driver::to_crs(layer.crs.get()).wkt);

@@ -34,7 +34,7 @@ BurnResult result_of(const BurnPlan& plan, const burn::Burner& burner, const Til
   BurnResult result;
   result.devices = burner.devices();
   result.device = !on_gpu ? "cpu" : report.cpu_blocks > 0 ? "cpu+gpu" : "gpu";
-  result.crs = describe(plan.placement.raster.crs.get());
+  result.crs = plan.crs_name;
   result.transform = std::array{"none", "native", "proj"}.at(static_cast<std::size_t>(slowest));
   result.threads = plan.options.resources.thread_count();
   result.points = report.points - report.lanes.failed_points;

@@ -65,8 +65,8 @@ std::vector<int> bands_named(const std::vector<std::string>& wanted, const SinkL
 }  // namespace
 
 ValuePlan::ValuePlan(const BurnOptions& options, bool compatible, bool updating,
-                     const std::vector<SourceLayer>& layers, unsigned threads)
-    : options_(options), compatible_(compatible), updating_(updating), mode_(options.merge_mode()) {
+                     const std::vector<SourceLayer>& layers, const BandClasses* classes)
+    : options_(options), compatible_(compatible), updating_(updating), mode_(options.merge_mode()), classes_(classes) {
   for (const SourceLayer& layer : layers) {
     if (layer.value_field) value_fields_.push_back(layer.field(*layer.value_field));
     if (!options.use_z || mode_ == MergeMode::count) continue;
@@ -76,11 +76,12 @@ ValuePlan::ValuePlan(const BurnOptions& options, bool compatible, bool updating,
       warn(options.source.name, ", layer ", layer.name,
            " has no Z, so -3d burns 0. For heights in a field, use -a");
   }
-  if (options.by) classes_.emplace(*options.by, layers, threads);
+  if (options.by)
+    BandClasses::refuse_too_many(options.by->field, classes->names().size(), options.most_classes());
 }
 
 bool ValuePlan::is_constant() const {
-  return mode_ == MergeMode::count || (options_.attribute.empty() && !options_.use_z);
+  return mode_ == MergeMode::count || (options_.attribute.empty() && !options_.use_z && !options_.burns_codes());
 }
 
 bool ValuePlan::is_sum() const {
@@ -122,7 +123,25 @@ GDALDataType ValuePlan::own_type() const {
              : GDT_Float64;
 }
 
+void ValuePlan::describe_codes(RasterSpec& spec) const {
+  const auto last = static_cast<double>(classes_->names().size());
+  spec.type = options_.output.type.value_or(smallest_type_for({&last, 1}));
+  refuse_if(!holds_exactly(spec.type, last),
+            cat("-codes numbers ", last, " classes, which is too many for ",
+                GDALGetDataTypeName(spec.type), ". Choose a wider type with -ot"));
+  refuse_if(options_.initial_values.size() > 1, "-codes makes one band, so -init takes one value");
+  spec.nodata = options_.output.nodata.value_or(CellValue());
+  for (const CellValue& background : {*spec.nodata, options_.initial_values.empty() ? CellValue() : options_.initial_values[0]}) {
+    refuse_if(background.real >= 1 && background.real <= last,
+              cat("-codes gives ", background.real, " to a class. Choose another -init or -a_nodata"));
+  }
+  spec.overview_resampling = "NEAREST";
+  spec.band_names = {options_.by.value().field};
+  spec.class_names = classes_->names();
+}
+
 void ValuePlan::describe_new_raster(RasterSpec& spec) const {
+  if (options_.codes) return describe_codes(spec);
   const bool is_png = EQUAL(spec.driver->GetDescription(), "PNG");
   const bool is_picture = is_png || EQUAL(spec.driver->GetDescription(), "JPEG");
   // This is what GDAL 3.13 chooses.
@@ -135,13 +154,13 @@ void ValuePlan::describe_new_raster(RasterSpec& spec) const {
   // A mean of sums is never negative where they are not, and no mean of classes is a class.
   spec.overview_resampling = is_sum() ? "AVERAGE" : "NEAREST";
   spec.stretch = is_picture && spec.type != GDT_Byte && !(is_png && spec.type == GDT_UInt16);
-  spec.band_names = classes_
+  spec.band_names = classes_ != nullptr
                         ? classes_->names()
                         : std::vector<std::string>(std::max<std::size_t>(
                               {options_.burn_values.size(), options_.initial_values.size(), 1}));
   if (is_png && spec.band_names.size() > 4)
     throw UsageError(spec.path, ": a PNG has at most 4 bands. Write a GeoTIFF, or choose fewer");
-  if (is_png && classes_ && spec.band_names.size() % 2 == 0) {
+  if (is_png && classes_ != nullptr && spec.band_names.size() % 2 == 0) {
     throw UsageError(
         spec.path, ": a PNG would take the last of ", spec.band_names.size(),
         " bands for transparency. List one or three values with -by, or write a GeoTIFF");
@@ -164,13 +183,13 @@ void ValuePlan::describe_new_raster(RasterSpec& spec) const {
 std::vector<int> ValuePlan::band_numbers(const SinkLayout& sink) const {
   const auto count = static_cast<int>(sink.bands.size());
   std::vector<int> numbers = options_.bands;
-  if (numbers.empty() && classes_ && updating_)
+  if (numbers.empty() && classes_ != nullptr && updating_)
     numbers = bands_named(classes_->names(), sink, options_);
   if (numbers.empty()) {
     numbers.resize(static_cast<std::size_t>(updating_ ? canvas_bands() : count));
     std::iota(numbers.begin(), numbers.end(), 1);
   }
-  if (classes_ && numbers.size() != classes_->names().size())
+  if (classes_ != nullptr && !options_.codes && numbers.size() != classes_->names().size())
     throw UsageError("-by makes ", counted(classes_->names().size(), "band"),
                      ", so -b must name as many");
   for (const int number : numbers) {
@@ -218,10 +237,11 @@ std::vector<OutputBand> ValuePlan::plan_bands(const SinkLayout& sink,
     band.type = working_type(stored.type);
     burn::BandRecipe& recipe = band.recipe;
     recipe.cell = cell_type(band.type);
-    recipe.canvas_band = classes_ ? static_cast<int>(i) : 0;
+    recipe.canvas_band = classes_ != nullptr ? static_cast<int>(i) : 0;
     if (is_constant()) recipe.constant = values[std::min(i, values.size() - 1)];
     recipe.mean = mode_ == MergeMode::mean && !is_constant();
     recipe.keeps_earlier = is_sum() || (updating_ && mode_ != MergeMode::last);
+    band.takes_greatest_class = options_.codes && !options_.burns_codes();
     // gdal_rasterize adds onto nodata as onto any value.
     if (options_.merge) recipe.vacant = stored.nodata;
     if (mode_ == MergeMode::first && !recipe.vacant) recipe.vacant = 0;
@@ -248,7 +268,8 @@ ValueForm ValuePlan::value_form(const std::vector<OutputBand>& bands) const {
   // Bands of different types share a canvas of doubles.
   const auto is_like_first = [&](const OutputBand& band) { return band.type == bands[0].type; };
   if (std::ranges::all_of(bands, is_like_first)) form.cell = bands[0].recipe.cell;
-  if (is_constant() || options_.use_z) return form;
+  form.codes_classes = options_.burns_codes();
+  if (is_constant() || options_.use_z || options_.burns_codes()) return form;
   const bool integers =
       mode_ != MergeMode::length &&
       std::ranges::all_of(value_fields_, format::is_integer, &format::Field::type);

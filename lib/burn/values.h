@@ -18,16 +18,18 @@ struct OutputBand {
   std::optional<std::uint64_t> background;
   /// Whether cells that nothing reaches must be written too.
   bool writes_background = false;
+  /// Each cell gets the number, from 1, of the canvas's band that has the greatest sum there.
+  bool takes_greatest_class = false;
 };
 
 class ValuePlan {
  public:
-  /// `options` outlive it.
+  /// `options` and `classes`, which is null without -by, outlive it.
   ValuePlan(const BurnOptions& options, bool compatible, bool updating,
-            const std::vector<SourceLayer>& layers, unsigned threads);
+            const std::vector<SourceLayer>& layers, const BandClasses* classes);
 
-  const BandClasses* classes() const { return classes_ ? &*classes_ : nullptr; }
-  int canvas_bands() const { return classes_ ? static_cast<int>(classes_->names().size()) : 1; }
+  const BandClasses* classes() const { return classes_; }
+  int canvas_bands() const { return classes_ != nullptr && !options_.burns_codes() ? static_cast<int>(classes_->names().size()) : 1; }
 
   /// Whether a new raster needs to know only which pixels are reached.
   bool only_covers() const { return is_constant() && !is_sum(); }
@@ -46,6 +48,7 @@ class ValuePlan {
                                  const source::BlockIndex& index, unsigned threads) const;
 
  private:
+  void describe_codes(RasterSpec& spec) const;
   bool is_constant() const;
   bool is_sum() const;
   std::vector<CellValue> constants() const;
@@ -60,7 +63,7 @@ class ValuePlan {
   MergeMode mode_;
   std::vector<format::Field> value_fields_;  ///< One for each layer, with -a.
   Range heights_;                            ///< Of all layers, with -3d.
-  std::optional<BandClasses> classes_;
+  const BandClasses* classes_;
 };
 
 }  // namespace spt

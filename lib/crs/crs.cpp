@@ -118,7 +118,10 @@ bool differ_only_in_heights(const OGRSpatialReference& a, const OGRSpatialRefere
 }
 
 std::string identity_of(const OGRSpatialReference* crs) {
-  const format::Crs stored = driver::to_crs(crs);
+  return identity_of(driver::to_crs(crs));
+}
+
+std::string identity_of(const format::Crs& stored) {
   return stored.wkt.empty() ? ""
                             : cat(stored.wkt, join(stored.axis_mapping, ","), '@', stored.epoch);
 }

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "core/common/box.h"
+#include "core/format/schema.h"
 
 namespace spt {
 
@@ -34,6 +35,7 @@ bool differ_only_in_heights(const OGRSpatialReference& a, const OGRSpatialRefere
 
 /// Text that is equal for two CRSs if they are given in just the same way. Empty for null.
 std::string identity_of(const OGRSpatialReference* crs);
+std::string identity_of(const format::Crs& stored);
 
 /// "EPSG:26917 (NAD83 / UTM zone 17N)", or as much of that as is known.
 std::string describe(const OGRSpatialReference* crs);

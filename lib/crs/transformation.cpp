@@ -1,5 +1,7 @@
 #include "lib/crs/transformation.h"
 
+#include <list>
+
 #include "core/common/error.h"
 #include "core/project/atlas.h"
 #include "lib/crs/candidates.h"
@@ -158,20 +160,57 @@ std::function<Proj()> proj_maker(const Crs& from, const Crs& to) {
   };
 }
 
+// All else that decides what GDAL and PROJ do between two CRSs.
+std::string transformation_settings() {
+  const CPLStringList paths(OSRGetPROJSearchPaths());
+  std::string settings = cat(OSRGetPROJEnableNetwork());
+  for (int i = 0; i < paths.size(); ++i) settings += cat('\n', paths[i]);
+  for (const char* key :
+       {"SPT_NATIVE_PROJECTION", "OGR_CT_OP_SELECTION", "OGR_CT_PREFER_OFFICIAL_SRS_DEF",
+        "OGR_CT_FORCE_TRADITIONAL_GIS_ORDER", "OSR_CT_USE_DEFAULT_EPSG_TOWGS84", "OSR_USE_ETMERC",
+        "OSR_USE_APPROX_TMERC", "CHECK_WITH_INVERT_PROJ", "THRESHOLD", "CENTER_LONG"})
+    settings += cat('\n', CPLGetConfigOption(key, ""));
+  return settings;
+}
+
+struct KeptPair {
+  std::string key;
+  std::mutex turn{};
+  std::optional<CrsPair> pair{};  ///< Made by the first to have its turn.
+};
+
+// The pairs that were used last are kept, since PROJ can take a tenth of a second over each.
+std::shared_ptr<KeptPair> kept_pair(const std::string& key) {
+  constexpr std::size_t kMostPairs = 128;  // All zones of UTM fit.
+  static std::mutex mutex;
+  // It is never destroyed, because PROJ may be gone by then.
+  static auto& pairs = *new std::list<std::shared_ptr<KeptPair>>;
+  const std::lock_guard lock(mutex);
+  const auto found = std::ranges::find(pairs, key, &KeptPair::key);
+  if (found != pairs.end()) {
+    pairs.splice(pairs.begin(), pairs, found);
+  } else {
+    pairs.emplace_front(new KeptPair{key});
+  }
+  if (pairs.size() > kMostPairs) pairs.pop_back();
+  return pairs.front();
+}
+
 }  // namespace
 
 struct CrsPair::Offer {
   std::function<Proj()> make;  ///< Quicker than the pool, but its result must stay on one thread.
-  Threads threads;
+  Checks checks;
   Pool<OGRCoordinateTransformation> pool{[maker = make] { return make_on_own_thread(maker); }};
   std::vector<Candidate> candidates{};            ///< None if everything is left to PROJ.
-  std::shared_ptr<const project::Atlas> atlas{};  ///< Made when it is first needed.
+  /// By whether they ignore heights. Each is made when it is first needed.
+  std::array<std::shared_ptr<const project::Atlas>, 2> atlases{};
 };
 
-CrsPair::CrsPair(Crs from, Crs to, Threads threads) : from_(std::move(from)), to_(std::move(to)) {
+CrsPair::CrsPair(Crs from, Crs to, Checks checks) : from_(std::move(from)), to_(std::move(to)) {
   if (same_crs(*from_, *to_)) return;
-  offer_.reset(new Offer{proj_maker(from_, to_), threads});
-  if (threads == Threads::any) offer_->pool.borrow();  // Fails now, or is kept for later.
+  offer_.reset(new Offer{proj_maker(from_, to_), checks});
+  if (checks == Checks::often) offer_->pool.borrow();  // Fails now, or is kept for later.
   if (CPLTestBool(CPLGetConfigOption("SPT_NATIVE_PROJECTION", "YES")))
     offer_->candidates = list_candidates(*from_, *to_);
 }
@@ -189,7 +228,7 @@ Transformation CrsPair::choose(const Box& extent, bool needs_heights) const {
       only_charts ? std::nullopt : native_pipeline(offer_->candidates, *from_, *to_, extent);
   // Some pairs take PROJ a second to set up, so one that it has to run is made for the pool.
   const project::HeightTransformer proj = as_transformer(
-      pipeline && offer_->threads == Threads::only_this ? offer_->make() : offer_->pool.borrow());
+      pipeline && offer_->checks == Checks::once ? offer_->make() : offer_->pool.borrow());
   const double earth_radius = Transformation().earth_radius / metres_per_unit(*to_);
   if (pipeline && !(needs_heights && changes_heights(proj, extent)) &&
       agrees_with_proj(*pipeline, project::without_heights(proj), extent, metres_per_unit(*to_)))
@@ -204,22 +243,27 @@ Transformation CrsPair::choose(const Box& extent, bool needs_heights) const {
   // With this option, GDAL chooses an operation for each call, by the points in it.
   const bool is_by_point = EQUAL(CPLGetConfigOption("OGR_CT_OP_SELECTION", "PROJ"), "PROJ");
   if (!is_by_point || (needs_heights && !is_flat && changes_heights(proj, extent))) return way;
+  std::shared_ptr<const project::Atlas>& atlas = offer_->atlases.at(is_flat ? 1 : 0);
   if (auto reserved =
-          offer_->atlas ? std::nullopt : borders_and_grids(offer_->candidates, *from_)) {
+          atlas ? std::nullopt : borders_and_grids(offer_->candidates, *from_)) {
     add_axes(*from_, *to_, *reserved);
-    offer_->atlas = std::make_shared<project::Atlas>(
+    atlas = std::make_shared<project::Atlas>(
         project::Atlas::Definition{way.borrow_from_proj, metres_per_unit(*from_),
                                    metres_per_unit(*to_), std::move(*reserved), is_flat});
   }
-  way.atlas = offer_->atlas;
+  way.atlas = atlas;
   return way;
 }
 
 Transformation resolve_transformation(const Crs& from, const Crs& to, const Box& extent,
                                       bool needs_heights) {
-  return !from || !to || extent.empty()
-             ? Transformation()
-             : CrsPair(from, to, CrsPair::Threads::only_this).choose(extent, needs_heights);
+  if (!from || !to || from == to || extent.empty()) return {};
+  const std::shared_ptr<KeptPair> kept = kept_pair(
+      cat(identity_of(from.get()), '\n', identity_of(to.get()), '\n', transformation_settings()));
+  const std::lock_guard lock(kept->turn);
+  if (!kept->pair)
+    kept->pair.emplace(copy_crs(from.get()), copy_crs(to.get()), CrsPair::Checks::once);
+  return kept->pair->choose(extent, needs_heights);
 }
 
 }  // namespace spt

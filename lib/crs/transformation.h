@@ -10,14 +10,15 @@ namespace spt {
 using project::Transformation;
 
 /// What PROJ offers between two CRSs. Looking that up takes milliseconds, and choosing from it much
-/// less. For one thread at a time.
+/// less. For one thread at a time, though the transformations that it gives serve any.
 class CrsPair {
  public:
-  /// Which threads may call choose(). The transformation that it returns serves any thread.
-  enum class Threads { only_this, any };
+  /// How long PROJ's objects last that only check our formulas: for one call of choose(), which is
+  /// quickest if that is rare, or for good.
+  enum class Checks { once, often };
 
   /// This or choose() throws UsageError if PROJ knows no way between the two.
-  CrsPair(Crs from, Crs to, Threads threads);
+  CrsPair(Crs from, Crs to, Checks checks);
   CrsPair(const CrsPair&) = delete;
   CrsPair& operator=(const CrsPair&) = delete;
   ~CrsPair();
@@ -37,7 +38,7 @@ class CrsPair {
 };
 
 /// `extent` holds the points that will be transformed. With either CRS null, nothing changes.
-/// Throws UsageError if PROJ knows no way between the two.
+/// What PROJ offers is kept for the process. Throws UsageError if it knows no way between the two.
 Transformation resolve_transformation(const Crs& from, const Crs& to, const Box& extent,
                                       bool needs_heights = false);
 

@@ -1,11 +1,9 @@
 #include "lib/grid/placement.h"
 
-#include <map>
-
+#include "core/source/map_boxes.h"
 #include "lib/gdal/guard.h"
 #include "lib/grid/grid.h"
 #include "lib/grid/pixel_transformer.h"
-#include "lib/grid/tears.h"
 #include "lib/raster/input.h"
 
 namespace spt {
@@ -46,9 +44,6 @@ void warn_of_missing_crs(const GridRequest& options, const std::vector<SourceLay
        " but the raster has ", describe(raster.get()), ", so coordinates are used as they are",
        raster ? ". If they differ, give the source's CRS with -s_srs" : "");
 }
-
-// Layers of one CRS share one object for it, and one route, however many they are.
-using Routes = std::map<const OGRSpatialReference*, Route>;
 
 // `is_given` says that the target is the CRS of a raster that the user has named.
 Routes find_routes(const GridRequest& options, const std::vector<SourceLayer>& layers,
@@ -108,10 +103,30 @@ std::vector<source::PlacedLayer> follow(
   return placed;
 }
 
+// Projections are torn in the same places for every grid.
+KnownMaps::Map map_in(const Crs& crs, const GridRequest& options,
+                      const std::vector<SourceLayer>& layers, bool is_given, KnownMaps* known) {
+  constexpr std::size_t kMostMaps = 128;
+  const std::string key =
+      known == nullptr ? ""
+                       : cat(identity_of(crs.get()), '\n', int{is_given}, int{options.compatible},
+                             int{options.wrap_dateline}, int{options.needs_heights},
+                             int{options.assigned_crs.empty()});
+  if (known != nullptr && known->by_request.contains(key)) return known->by_request.at(key);
+  KnownMaps::Map map = {find_routes(options, layers, crs, is_given), {}};
+  map.layers = follow(layers, map.routes,
+                      [&](const Route& route) { return tears_of_projection(options, route, crs); });
+  if (known == nullptr) return map;
+  for (source::PlacedLayer& layer : map.layers)
+    layer.boxes = std::make_shared<source::MapBoxes>(layer.blocks);
+  if (known->by_request.size() == kMostMaps) known->by_request.clear();
+  return known->by_request[key] = map;
+}
+
 }  // namespace
 
 Placement place(const GridRequest& options, std::vector<SourceLayer>& layers, GDALDataset* existing,
-                const Notify& notify) {
+                const Notify& notify, KnownMaps* known) {
   Georeference raster;
   const bool is_given = existing != nullptr || !options.like.empty();
   if (is_given)
@@ -125,11 +140,9 @@ Placement place(const GridRequest& options, std::vector<SourceLayer>& layers, GD
                      "antimeridian is. Give one with -s_srs");
   }
 
-  Routes routes = find_routes(options, layers, crs, is_given);
-  const auto in_projection = [&](const Route& route) {
-    return tears_of_projection(options, route, crs);
-  };
-  std::vector<source::PlacedLayer> placed = follow(layers, routes, in_projection);
+  KnownMaps::Map map = map_in(crs, options, layers, is_given, known);
+  Routes& routes = map.routes;
+  std::vector<source::PlacedLayer>& placed = map.layers;
   if (!is_given)
     raster = options.compatible ? compatible_grid(options, layers, crs)
                                 : own_grid(options, layers, placed, crs, notify);
@@ -141,11 +154,15 @@ Placement place(const GridRequest& options, std::vector<SourceLayer>& layers, GD
   if (to_pixels) {
     placed = follow(layers, routes, [](const Route&) { return nullptr; });
   } else if (raster.crs && x_is_longitude(*raster.crs)) {
-    placed = follow(layers, routes, [&](const Route& route) {
+    const std::vector<source::PlacedLayer> torn = follow(layers, routes, [&](const Route& route) {
       return tears_of_geographic(options, route, raster);
     });
+    // A layer that meets no tear keeps what is known of where its blocks lie.
+    for (std::size_t i = 0; i < torn.size(); ++i) {
+      if (torn[i].tears || has_transformer) placed[i] = torn[i];
+    }
   } else if (has_transformer) {
-    placed = follow(layers, routes, in_projection);
+    placed = follow(layers, routes, [&](const Route& route) { return tears_of_projection(options, route, crs); });
   }
 
   for (std::size_t i = 0; i < layers.size(); ++i) {

@@ -12,6 +12,7 @@
 #include "lib/gdal/guard.h"
 #include "lib/vector/ingest.h"
 #include "lib/vector/input.h"
+#include "lib/vector/input_list.h"
 #include "lib/vector/layer_loan.h"
 #include "lib/vector/shared_stream.h"
 
@@ -111,9 +112,9 @@ class LayerReader {
     emit(std::move(start), sizeof(LayerStart) + schema_.fields.size() * sizeof(format::Field));
   }
 
-  void emit_block(format::Features block, const InOrder<InputEvent>::Emit& emit) const {
+  format::EncodedBlock encode(format::Features block) const {
     add_source_column(block);
-    emit_encoded(block, options_.layer.encoding, emit);
+    return format::encode_block(block, options_.layer.encoding);
   }
 
  private:
@@ -169,6 +170,7 @@ class LayerReader {
   }
 
   void reproject(OGRGeometry& geometry, GIntBig id) const {
+    const std::lock_guard lock(transformation_turn_);
     if (geometry.IsEmpty() != 0 || geometry.transform(transformation_) == OGRERR_NONE) return;
     throw IoError(origin_, ": feature ", id,
                   " cannot be reprojected. Check the input's CRS, and -t_srs");
@@ -192,26 +194,34 @@ class LayerReader {
   std::vector<int> kept_;
   std::optional<PointColumns> point_columns_;
   OGRCoordinateTransformation* transformation_ = nullptr;
+  mutable std::mutex transformation_turn_;
 };
 
 // The readers are of one layer, or of any that share a stream.
-void read_together(GDALDataset& dataset, const std::deque<LayerReader>& readers,
-                   std::span<const IngestRequest> requests, const InOrder<InputEvent>::Emit& emit) {
+void read_layers(GDALDataset& dataset, const std::string& path, const MergeOptions& options,
+                 unsigned threads, const std::deque<LayerReader>& readers,
+                 std::span<const IngestRequest> requests, const InOrder<InputEvent>::Emit& emit) {
   for (const LayerReader& reader : readers) reader.emit_start(emit);
   std::size_t current = readers.size() - 1;
+  const auto encode = [&](std::size_t i, format::Features block, std::uint64_t /*points_before*/) {
+    return readers[i].encode(std::move(block));
+  };
+  const auto take = [&](std::size_t i, format::EncodedBlock block) {
+    if (std::exchange(current, i) != i) readers[i].emit_start(emit);
+    const std::size_t bytes = block.stored_size();
+    emit(std::move(block), bytes);
+  };
   const std::vector<IngestReport> reports =
-      ingest(dataset, requests, [&](std::size_t i, format::Features block) {
-        if (std::exchange(current, i) != i) readers[i].emit_start(emit);
-        readers[i].emit_block(std::move(block), emit);
-      });
+      ingest(dataset, requests, {path, options.source.open, threads, encode, take, [](double) {}});
   for (std::size_t i = 0; i < reports.size(); ++i) {
-    reports[i].warn_of_losses(requests[i]);
+    requests[i].warn_of_losses(reports[i]);
     if (!reports[i].text_is_utf8) readers[i].emit_start(emit, false);
   }
 }
 
-void read_dataset(const std::string& name, GDALDataset& dataset, bool is_borrowed,
-                  const MergeOptions& options, CrsChoices& choices,
+// `path` is empty for a caller's data set.
+void read_dataset(const std::string& name, GDALDataset& dataset, const std::string& path,
+                  const MergeOptions& options, unsigned threads, CrsChoices& choices,
                   const InOrder<InputEvent>::Emit& emit) {
   const std::vector<std::string>& wanted = options.source.layers;
   // A triple is copied as it is.
@@ -229,43 +239,27 @@ void read_dataset(const std::string& name, GDALDataset& dataset, bool is_borrowe
     const LayerReader& reader =
         readers.emplace_back(name, dataset, *layer, may_be_points, options, choices);
     requests.push_back(
-        reader.request(is_borrowed ? loans.emplace_back(*layer).narrowed(where) : where));
+        reader.request(path.empty() ? loans.emplace_back(*layer).narrowed(where) : where));
     if (has_shared_stream(dataset)) continue;
-    read_together(dataset, readers, requests, emit);
+    read_layers(dataset, path, options, threads, readers, requests, emit);
     readers.clear();
     requests.clear();
   }
-  read_together(dataset, readers, requests, emit);
+  read_layers(dataset, path, options, threads, readers, requests, emit);
 }
 
 }  // namespace
 
-std::string merged_layer_name(const std::string& name) {
-  // tl_<year or release>_<FIPS code or "us">_<theme>
-  const std::string lower = lower_case(name);
-  const std::size_t area = lower.find('_', 3) + 1;
-  const std::size_t theme = area == 0 ? 0 : lower.find('_', area) + 1;
-  if (!lower.starts_with("tl_") || theme == 0 || theme == lower.size()) return name;
-  const std::string code = lower.substr(area, theme - 1 - area);
-  const bool is_code =
-      code == "us" || (!code.empty() && code.find_first_not_of("0123456789") == std::string::npos);
-  return is_code ? lower.substr(theme) : name;
-}
-
-bool names_layer(const std::string& given, const std::string& name) {
-  return same_name(given, name) || same_name(given, merged_layer_name(name));
-}
-
-void read_input(const DatasetRef& input, const MergeOptions& options,
+void read_input(const DatasetRef& input, const MergeOptions& options, unsigned threads,
                 const InOrder<InputEvent>::Emit& emit) {
   CrsChoices choices(options);
   if (input.dataset != nullptr)
-    return read_dataset(input.name, *input.dataset, true, options, choices, emit);
+    return read_dataset(input.name, *input.dataset, "", options, threads, choices, emit);
   const std::vector<std::string> members = expand_zip(input.name);
   for (const std::string& member : members) {
     const GDALDatasetUniquePtr dataset =
         open_vector(member, options.source.open, LayerOrder::together);
-    read_dataset(members.size() == 1 ? input.name : member, *dataset, false, options, choices,
+    read_dataset(members.size() == 1 ? input.name : member, *dataset, member, options, threads, choices,
                  emit);
   }
 }

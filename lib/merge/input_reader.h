@@ -1,4 +1,4 @@
-// Reads one input into blocks. Each input is read by one thread, knowing nothing of the others.
+// Reads one input into blocks. Each is read knowing nothing of the others.
 #pragma once
 
 #include <variant>
@@ -26,13 +26,7 @@ struct InputFailure {
 using InputEvent = std::variant<LayerStart, format::EncodedBlock, InputFailure>;
 
 /// Throws if the input cannot be read whole.
-void read_input(const DatasetRef& input, const MergeOptions& options,
+void read_input(const DatasetRef& input, const MergeOptions& options, unsigned threads,
                 const InOrder<InputEvent>::Emit& emit);
-
-/// Whether `-l given` means the layer that an input calls `name`.
-bool names_layer(const std::string& given, const std::string& name);
-
-/// "edges" for tl_2020_51063_edges. Any other name stays as it is.
-std::string merged_layer_name(const std::string& name);
 
 }  // namespace spt

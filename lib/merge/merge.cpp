@@ -9,8 +9,8 @@
 #include "lib/crs/crs.h"
 #include "lib/gdal/guard.h"
 #include "lib/gdal/thread_relay.h"
-#include "lib/merge/input_list.h"
 #include "lib/merge/layer_union.h"
+#include "lib/vector/input_list.h"
 
 namespace spt {
 namespace {
@@ -21,12 +21,13 @@ constexpr std::size_t kQueuedBytes = std::size_t{256} << 20;
 void read_inputs(const std::vector<DatasetRef>& inputs, const MergeOptions& options,
                  LayerUnion& target, MergeResult& result, const Progress& progress,
                  const Notify& notify) {
+  const unsigned threads = options.resources.thread_count();
   ThreadRelay relay;
   const auto produce = [&](std::size_t input, const InOrder<InputEvent>::Emit& emit) {
     const ThreadRelay::Scope relayed(relay);
     // The failure waits its turn, so that the same input is blamed whatever the timing.
     try {
-      naming_failures(inputs[input].name, [&] { read_input(inputs[input], options, emit); });
+      naming_failures(inputs[input].name, [&] { read_input(inputs[input], options, divide_up<std::size_t>(threads, inputs.size()), emit); });
     } catch (const UsageError& error) {
       emit(InputFailure{error.what(), true}, 0);
     } catch (const Error& error) {
@@ -57,7 +58,7 @@ void read_inputs(const std::vector<DatasetRef>& inputs, const MergeOptions& opti
     warn("Skipped ", failure.message);
     result.skipped.push_back(inputs[input].name);
   };
-  InOrder<InputEvent>::run(inputs.size(), options.resources.thread_count(), kQueuedBytes, produce,
+  InOrder<InputEvent>::run(inputs.size(), threads, kQueuedBytes, produce,
                            consume, [&](std::size_t input) {
                              relay.deliver();
                              progress(fraction(input, inputs.size()));
@@ -127,7 +128,11 @@ MergeResult merge_vectors(const MergeOptions& options, const Progress& progress,
   if (!options.source.crs.empty()) parse_crs(options.source.crs, "-s_srs");
   if (!options.default_crs.empty()) parse_crs(options.default_crs, "-default_srs");
   if (!options.target_crs.empty()) parse_crs(options.target_crs, "-t_srs");
-  const std::vector<DatasetRef> inputs = list_inputs(options);
+  for (const DatasetRef& input : options.inputs) {
+    refuse_if(same_file(input.name, options.output),
+              options.output + ": the output is also an input. To add to it, leave it out of the inputs and use -append");
+  }
+  const std::vector<DatasetRef> inputs = list_inputs(options.inputs, options.output, "merged");
   const bool output_exists = exists(options.output);
   if (output_exists && !options.append && !options.overwrite) {
     throw UsageError(options.output,

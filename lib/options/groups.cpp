@@ -68,6 +68,14 @@ void SourceOptions::check() const {
   refuse_if(!sql.empty() && !layers.empty(), "Give either -sql or -l");
 }
 
+void SourceOptions::set_inputs(std::vector<DatasetRef> inputs) {
+  static_cast<DatasetRef&>(*this) = inputs.at(0);
+  several.clear();
+  if (inputs.size() == 1) return;
+  name += cat(" and ", counted(inputs.size() - 1, "other source"));
+  several = std::move(inputs);
+}
+
 Flags GridOptions::flags() {
   const auto read_resolution = [this](Values& v) {
     resolution = Point{v.positive_number(), v.positive_number()};

@@ -21,6 +21,8 @@ struct OpenOptions {
 };
 
 struct SourceOptions : DatasetRef {
+  /// Empty for one source. Otherwise all of them, and `name` is only for messages.
+  std::vector<DatasetRef> several;
   OpenOptions open;
   std::vector<std::string> layers;  ///< Empty for all.
   std::string where;
@@ -31,6 +33,8 @@ struct SourceOptions : DatasetRef {
 
   Flags flags();
   void check() const;
+  /// Takes one source or more.
+  void set_inputs(std::vector<DatasetRef> inputs);
 };
 
 struct GridOptions {

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "lib/gdal/error_trap.h"
+#include "lib/raster/classes.h"
 #include "lib/raster/input.h"
 #include "lib/raster/stretch.h"
 #include "lib/raster/tile_sink.h"
@@ -103,6 +104,7 @@ void describe_raster(const RasterSpec& spec, GDALDataset& dataset) {
     if (!spec.band_names[i].empty()) band.SetDescription(spec.band_names[i].c_str());
     if (spec.nodata) set_nodata(band, *spec.nodata);
   }
+  if (!spec.class_names.empty()) describe_classes(*dataset.GetRasterBand(1), spec.class_names);
 }
 
 }  // namespace
@@ -148,7 +150,7 @@ bool can_hold(GDALDriver& driver, GDALDataType type) {
 }
 
 bool raster_exists(const std::string& path) {
-  if (path.starts_with("/vsistdout")) return false;
+  if (path.empty() || path.starts_with("/vsistdout")) return false;
   if (exists(path)) return true;
   const ErrorTrap quiet;
   return path.find(':') != std::string::npos && !path.starts_with("/vsi") &&
@@ -204,7 +206,7 @@ RasterOutput::RasterOutput(RasterSpec spec) : spec_(std::move(spec)) {
   needs_copy_ = needs_copy_ ||
                 (is_named(*spec_.driver, "Zarr") && spec_.nodata && spec_.band_names.size() > 1);
   writes_geotiff_ = needs_copy_ || is_named(*spec_.driver, "GTiff");
-  if (is_named(*spec_.driver, "COG") && !spec_.stretch) {
+  if (is_named(*spec_.driver, "COG") && !spec_.stretch && spec_.class_names.empty()) {
     tile_options_ = cog_tile_options(spec_, cog_options(spec_));
     needs_copy_ = !tile_options_;
   }
@@ -291,7 +293,7 @@ void RasterOutput::create_in_memory() {
         ". Check that -tr is in the units of the CRS, or write it to a file, or burn it in parts");
   }
   dataset_ = create_described("MEM", spec_);
-  sink_ = make_dataset_sink(*dataset_, kNameInMemory, SinkLayout::Blank::zero);
+  sink_ = make_memory_sink(*dataset_, kNameInMemory);
 }
 
 void RasterOutput::copy_to_format(const Progress& progress) {

@@ -21,6 +21,8 @@ struct RasterSpec {
   Georeference place;
   GDALDataType type = GDT_Byte;
   std::vector<std::string> band_names;  ///< One for each band; may be empty strings.
+  /// What the cells 1, 2 and so on of the only band stand for. They get names and colours.
+  std::vector<std::string> class_names;
   std::optional<CellValue> nodata;
   /// The cells are spread over 0 to 255 for the eye, as a last step.
   bool stretch = false;

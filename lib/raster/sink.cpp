@@ -3,6 +3,7 @@
 #include <mutex>
 #include <utility>
 
+#include "core/common/pages.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/raster/types.h"
 
@@ -93,7 +94,47 @@ class DatasetSink final : public RasterSink {
   bool has_used_cache_ = false;
 };
 
+class MemorySink final : public RasterSink {
+ public:
+  MemorySink(GDALDataset& dataset, std::string name)
+      : layout_(layout_of(dataset, std::move(name), SinkLayout::Blank::zero)) {
+    for (const SinkBand& band : layout_.bands) {
+      bands_.push_back(static_cast<std::uint8_t*>(dataset.GetInternalHandle(cat("MEMORY", bands_.size() + 1).c_str())));
+      prefer_huge_pages(bands_.back(), std::size_t{1} * layout_.width * layout_.height *
+                                           GDALGetDataTypeSizeBytes(band.type));
+    }
+  }
+
+  const SinkLayout& layout() const override { return layout_; }
+  void read(const Cells& /*cells*/) override { throw Error(layout_.name, " is new, and is not read"); }
+  void release() override {}
+
+  Store encode(const Cells& cells) override {
+    const Window& window = cells.window;
+    for (const Cells::Band& band : cells.bands) {
+      const GDALDataType type = layout_.bands[band.number - 1].type;
+      const int from_bytes = GDALGetDataTypeSizeBytes(band.type);
+      const int to_bytes = GDALGetDataTypeSizeBytes(type);
+      for (std::int64_t row = 0; row < window.height(); ++row) {
+        const std::int64_t first = (window.top + row) * layout_.width + window.left;
+        GDALCopyWords64(static_cast<std::uint8_t*>(band.buffer) + row * cells.columns * from_bytes,
+                        band.type, from_bytes, bands_[band.number - 1] + first * to_bytes, type,
+                        to_bytes, window.width());
+      }
+    }
+    return [] {};
+  }
+
+ private:
+  SinkLayout layout_;
+  std::vector<std::uint8_t*> bands_;
+};
+
 }  // namespace
+
+std::unique_ptr<RasterSink> make_memory_sink(GDALDataset& dataset, std::string name) {
+  return std::make_unique<MemorySink>(dataset, std::move(name));
+}
 
 SinkLayout layout_of(GDALDataset& dataset, std::string name, SinkLayout::Blank blank) {
   SinkLayout layout = {std::move(name), dataset.GetRasterXSize(), dataset.GetRasterYSize(), blank};

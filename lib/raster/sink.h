@@ -73,4 +73,7 @@ SinkLayout layout_of(GDALDataset& dataset, std::string name, SinkLayout::Blank b
 std::unique_ptr<RasterSink> make_dataset_sink(GDALDataset& dataset, std::string name,
                                               SinkLayout::Blank blank);
 
+/// For a new data set of the driver MEM, which outlives the sink. All threads write to it at once.
+std::unique_ptr<RasterSink> make_memory_sink(GDALDataset& dataset, std::string name);
+
 }  // namespace spt

@@ -68,7 +68,7 @@ ArrayTransformer::ArrayTransformer(const TransformOptions& options)
     : device_(options.resources.device),
       threads_(options.resources.thread_count()),
       pair_(parse_crs(options.source_crs, "-s_srs"), parse_crs(options.target_crs, "-t_srs"),
-            CrsPair::Threads::any) {
+            CrsPair::Checks::often) {
   DeviceChoice{device_}.confirm();
 }
 

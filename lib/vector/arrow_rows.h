@@ -1,56 +1,48 @@
-// Reads a layer through GDAL's Arrow stream, which is several times faster than its features. The
-// streams go wrong in ways that the features do not, so one is used only where
-// autotest_py/test_source_formats.py shows the two equal.
+// Reads an Arrow stream in portions, which any threads can then turn into blocks.
 #pragma once
 
-#include <ogr_recordbatch.h>
-#include <ogrsf_frmts.h>
+#include <functional>
 
-#include <optional>
-
-#include "core/format/bytes.h"
-#include "core/format/features.h"
+#include "lib/vector/arrow_geometry.h"
 
 namespace spt {
 
-/// Whether the stream of one of the data set's own layers can give its geometries and `fields`.
-bool suits_arrow_stream(GDALDataset& dataset, OGRLayer& layer, const std::vector<int>& fields);
-
+/// Its methods throw UnnamedError.
 class ArrowRows {
  public:
-  /// Nothing has been read from the layer for good unless is_usable().
-  ArrowRows(OGRLayer& layer, const std::vector<int>& fields,
-            std::span<const format::Column> columns);
-
-  /// Whether the stream has every column in a form that we read, and its first batch agrees.
-  bool is_usable() const { return is_usable_; }
-
-  /// Goes to the next row. Returns false at the end, or after reporting a failure to GDAL.
-  bool next();
-  /// The row's well-known binary. Empty if it has no geometry.
-  format::ByteView geometry() const;
-  void add_values_to(std::span<format::Column> columns) const;
-
- private:
-  template <typename ArrowStruct>
-  struct Released : ArrowStruct {
-    Released() : ArrowStruct{} {}
-    Released(const Released&) = delete;
-    Released& operator=(const Released&) = delete;
-    ~Released() {
-      if (this->release != nullptr) this->release(this);
-    }
+  /// Some rows that follow each other, perhaps of several batches.
+  struct Portion {
+    struct Slice {
+      ArrowBatch batch;
+      std::int64_t first;
+      std::int64_t end;
+    };
+    std::vector<Slice> slices;
+    std::int64_t rows = 0;
+    std::int64_t points = 0;  ///< Roughly.
   };
 
-  bool fetch_batch();
-  bool batch_agrees() const;
+  /// `columns` are the children that give the fields. It reads the first batch, and ends after
+  /// `most_rows`.
+  ArrowRows(ArrowStream stream, ArrowGeometry geometry, std::vector<int> columns,
+            std::int64_t most_rows = INT64_MAX);
 
-  Released<ArrowArrayStream> stream_;
-  Released<ArrowSchema> schema_;
-  std::optional<Released<ArrowArray>> batch_;
-  std::vector<int> children_;  ///< For each of the fields, and last for the geometry.
-  std::int64_t row_ = -1;      ///< In the batch.
-  bool is_usable_ = false;
+  /// Has no rows at the end. The same stream always gives the same portions.
+  Portion next();
+  /// Adds each row to `block`, and then calls `added`, which may empty that. Any number of threads
+  /// may do this at once, and beside next().
+  void read(const Portion& portion, format::Features& block, IngestReport& report,
+            const std::function<void()>& added) const;
+
+ private:
+  void fetch_batch();
+
+  ArrowStream stream_;
+  ArrowGeometry geometry_;
+  std::vector<int> columns_;
+  std::int64_t rows_left_;
+  ArrowBatch batch_;      ///< Null at the end.
+  std::int64_t row_ = 0;  ///< The first of the batch that is in no portion yet.
 };
 
 }  // namespace spt

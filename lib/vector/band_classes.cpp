@@ -40,24 +40,19 @@ void for_distinct_values(const format::Column& column, BandOf band_of, Assign as
   }
 }
 
-[[noreturn]] void fail_as_too_many(const std::string& field) {
-  throw UsageError("-by ", field, " would make more than the limit of ", BandClasses::kMaxBands,
-                   " bands. List the values you want: -by ", field, "=A,B,C");
-}
-
-std::vector<std::string> all_values(const std::string& field,
-                                    const std::vector<SourceLayer>& layers, unsigned threads) {
+std::vector<std::string> all_values(const std::string& field, const std::vector<SourceLayer>& layers,
+                                    std::size_t limit, unsigned threads) {
   std::set<std::string> values;
   std::mutex mutex;
   const auto note = [&](const std::string& value) {
     const std::lock_guard lock(mutex);
     values.insert(value);
-    if (values.size() > BandClasses::kMaxBands) fail_as_too_many(field);
+    BandClasses::refuse_too_many(field, values.size(), limit);
     return 0;
   };
   for (const SourceLayer& layer : layers) {
     layer.unfiltered.for_each_block(threads, [&](format::LazyBlock& block, unsigned) {
-      for_distinct_values(block.column(layer.band_field.value()), note,
+      for_distinct_values(SourceLayer::values_in(block, layer.band_field.value()), note,
                           [](std::size_t, std::uint16_t) {});
     });
   }
@@ -68,15 +63,22 @@ std::vector<std::string> all_values(const std::string& field,
 
 }  // namespace
 
-BandClasses::BandClasses(const BandSplit& split, const std::vector<SourceLayer>& layers,
+void BandClasses::refuse_too_many(const std::string& field, std::size_t count, std::size_t limit) {
+  if (count <= limit) return;
+  throw UsageError("-by ", field, " would make more than the limit of ", limit,
+                   limit == kMaxBands ? " bands" : " codes", ". List the values you want: -by ",
+                   field, "=A,B,C");
+}
+
+BandClasses::BandClasses(const BandSplit& split, const std::vector<SourceLayer>& layers, std::size_t limit,
                          unsigned threads)
     : names_(split.values) {
   const bool numeric = std::ranges::all_of(layers, [](const SourceLayer& layer) {
     return format::is_number(layer.field(layer.band_field.value()).type);
   });
-  if (names_.size() > kMaxBands) fail_as_too_many(split.field);
+  refuse_too_many(split.field, names_.size(), limit);
   if (names_.empty()) {
-    names_ = all_values(split.field, layers, threads);
+    names_ = all_values(split.field, layers, limit, threads);
     if (numeric)
       std::ranges::stable_sort(names_, {},
                                [](const std::string& name) { return parse_number(name); });
@@ -89,7 +91,8 @@ BandClasses::BandClasses(const BandSplit& split, const std::vector<SourceLayer>&
     if (!band_by_value_.emplace(value, band_by_value_.size()).second)
       throw UsageError("-by lists ", name, " twice");
   }
-  if (!split.values.empty()) warn_of_absent(split.field, layers, threads);
+  if (!split.values.empty() && std::ranges::none_of(layers, &SourceLayer::is_narrowed))
+    warn_of_absent(split.field, layers, threads);
 }
 
 void BandClasses::warn_of_absent(const std::string& field, const std::vector<SourceLayer>& layers,
@@ -104,7 +107,7 @@ void BandClasses::warn_of_absent(const std::string& field, const std::vector<Sou
   for (const SourceLayer& layer : layers) {
     layer.unfiltered.for_each_block(threads, [&](format::LazyBlock& block, unsigned) {
       if (met < names_.size())
-        for_distinct_values(block.column(layer.band_field.value()), note,
+        for_distinct_values(SourceLayer::values_in(block, layer.band_field.value()), note,
                             [](std::size_t, std::uint16_t) {});
     });
   }

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "core/source/selection.h"
 #include "lib/vector/source.h"
 
 namespace spt {
@@ -10,15 +11,23 @@ namespace spt {
 struct BandSplit {
   std::string field;
   std::vector<std::string> values;  ///< Empty for all of them.
+
+  bool operator==(const BandSplit&) const = default;
 };
 
 class BandClasses {
  public:
   static constexpr std::size_t kMaxBands = 256;
+  static constexpr std::size_t kMaxCodes = source::kNoBand;
 
   /// Without a list in `split`, reads the field in all of every layer. With one, reads it until
   /// each value has been met, and warns of the others.
-  BandClasses(const BandSplit& split, const std::vector<SourceLayer>& layers, unsigned threads);
+  /// Throws UsageError for more than `limit`, which is one of those two.
+  BandClasses(const BandSplit& split, const std::vector<SourceLayer>& layers, std::size_t limit,
+              unsigned threads);
+
+  /// The same check for a lower limit.
+  static void refuse_too_many(const std::string& field, std::size_t count, std::size_t limit);
 
   const std::vector<std::string>& names() const { return names_; }
 

@@ -18,7 +18,6 @@ struct SelectorSettings {
   const SourceLayer& layer;
   ValueForm form;
   const BandClasses* classes;
-  std::mutex layer_mutex{};
   std::atomic<bool> warned_of_text = false;
   std::atomic<bool> warned_of_range = false;
   ThreadRelay relay{};
@@ -28,7 +27,8 @@ class BlockSelector {
  public:
   explicit BlockSelector(std::shared_ptr<SelectorSettings> shared) : shared_(std::move(shared)) {
     if (shared_->layer.pending_where.empty()) return;
-    const std::lock_guard lock(shared_->layer_mutex);
+    static std::mutex compiling;  // Burns on other threads may share the layer.
+    const std::lock_guard lock(compiling);
     filter_.emplace(*shared_->layer.definition, shared_->layer.pending_where);
   }
 
@@ -42,17 +42,26 @@ class BlockSelector {
       if (std::ranges::count(passes_, 1) == 0) return out.bands.assign(passes_.size(), kNoBand);
     }
     if (shared_->classes != nullptr)
-      shared_->classes->classify(block.column(layer.band_field.value()), out.bands);
+      shared_->classes->classify(SourceLayer::values_in(block, layer.band_field.value()), out.bands);
     if (filter_) {
       out.bands.resize(passes_.size());
       for (std::size_t row = 0; row < passes_.size(); ++row)
         out.bands[row] = passes_[row] != 0 ? out.bands[row] : kNoBand;
     }
+    if (shared_->form.codes_classes) code_classes(out);
     if (shared_->form.kind != ValueForm::Kind::unused)
-      convert(block.column(layer.value_field.value()), out);
+      convert(SourceLayer::values_in(block, layer.value_field.value()), out);
   }
 
  private:
+  void code_classes(Selection& out) const {
+    out.values.resize(out.bands.size());
+    for (std::size_t row = 0; row < out.bands.size(); ++row) {
+      if (out.skips(row)) continue;
+      out.values[row] = to_cell(std::exchange(out.bands[row], 0) + 1.0, shared_->form.cell);
+    }
+  }
+
   const std::string& field_name() const {
     return shared_->layer.field(*shared_->layer.value_field).name;
   }

@@ -1,83 +1,31 @@
 #include "lib/vector/source.h"
 
-#include "driver/layer.h"
-#include "driver/registration.h"
+#include "core/common/in_order.h"
+#include "driver/schema_conversion.h"
 #include "driver/vsi_storage.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/guard.h"
+#include "lib/gdal/thread_relay.h"
 #include "lib/vector/input.h"
-#include "lib/vector/shared_stream.h"
+#include "lib/vector/input_list.h"
 
 namespace spt {
 namespace {
 
-std::optional<std::size_t> find_field(OGRLayer& layer, const std::string& name,
-                                      std::string_view flag, const SourceOptions& options) {
-  if (name.empty()) return std::nullopt;
-  const OGRFeatureDefn& definition = *layer.GetLayerDefn();
-  if (const int index = definition.GetFieldIndex(name.c_str()); index >= 0) return index;
-  std::vector<std::string> names(static_cast<std::size_t>(definition.GetFieldCount()));
-  for (std::size_t i = 0; i < names.size(); ++i)
-    names[i] = definition.GetFieldDefn(static_cast<int>(i))->GetNameRef();
-  throw UsageError(options.name, ", layer ", layer.GetName(), ": there is no field ", name, " for ",
-                   flag, names.empty() ? ". It has no fields" : ". Its fields are ",
-                   join(names, ", "), ". -l chooses layers");
+bool is_shapefile_in(const std::string& path, std::string folder) {
+  while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
+  return lower_case(path).ends_with(".shp") && format::folder_of(path) == folder;
 }
 
-// A categorical column of Arrow or Parquet comes as codes, which few users know they have.
-void tell_of_codes(GDALDataset& dataset, OGRLayer& layer, std::optional<std::size_t> field,
-                   const std::string& subject, const Notify& notify) {
-  constexpr std::size_t kMostListed = 8;
-  if (!field) return;
-  const OGRFieldDefn& definition = *layer.GetLayerDefn()->GetFieldDefn(static_cast<int>(*field));
-  const std::string& name = definition.GetDomainName();
-  const OGRFieldDomain* domain = name.empty() ? nullptr : dataset.GetFieldDomain(name);
-  if (domain == nullptr || domain->GetDomainType() != OFDT_CODED) return;
-  std::vector<std::string> codes;
-  const OGRCodedValue* code = static_cast<const OGRCodedFieldDomain*>(domain)->GetEnumeration();
-  for (; code->pszCode != nullptr && codes.size() < kMostListed; ++code)
-    codes.push_back(
-        cat(code->pszCode, " for ", code->pszValue != nullptr ? code->pszValue : "null"));
-  notify(cat(subject, ": field ", definition.GetNameRef(), " holds codes, and they are used: ",
-             join(codes, ", "), code->pszCode != nullptr ? ", and more" : "",
-             ". ogr2ogr -resolveDomains adds a field with the names."));
-}
-
-bool has_word(std::string_view text, std::string_view word) {
-  const auto joins = [&](std::size_t at) {
-    return at < text.size() &&
-           (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
-  };
-  for (auto at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
-    if ((at == 0 || !joins(at - 1)) && !joins(at + word.size())) return true;
-  }
-  return false;
-}
-
-std::optional<Box> declared_extent_of(OGRLayer& layer) {
-  OGREnvelope envelope;
-  const ErrorTrap reported_when_read;
-  if (layer.GetExtent(&envelope, TRUE) != OGRERR_NONE) return std::nullopt;
-  return Box{{envelope.MinX, envelope.MaxX}, {envelope.MinY, envelope.MaxY}};
-}
-
-// A triple that the plugin has opened belongs to another copy of the driver, whose blocks this copy
-// may not read. Opening its files again is far faster than copying its features. Returns null for
-// any other data set, and if the name no longer leads to the same data.
-GDALDatasetUniquePtr reopen_plugins_triple(GDALDataset& dataset) {
-  const char* commit = dataset.GetMetadataItem(driver::kCommitKey, driver::kDriverName);
-  if (commit == nullptr || driver::as_own(dataset) != nullptr || dataset.GetAccess() != GA_ReadOnly)
-    return nullptr;
-  try {
-    auto own = driver::open_directly(dataset.GetDescription(), dataset.GetOpenOptions(),
-                                     format::Mapping::never);
-    if (own && EQUAL(own->GetMetadataItem(driver::kCommitKey, driver::kDriverName), commit))
-      return GDALDatasetUniquePtr(own.release());
-  } catch (const Error&) {
-    return nullptr;
-  }
-  return nullptr;
-}
+// What one of several inputs gives.
+struct ReadInput {
+  std::vector<SourceLayer> layers{};
+  std::vector<format::Crs> crss{};  ///< As text, since PROJ's objects belong to their thread.
+  std::vector<std::string> notices{};
+  std::unique_ptr<SourceInput> kept{};
+  std::size_t spooled_bytes = 0;
+  std::exception_ptr failure{};  ///< It waits its turn, so that the same input is always blamed.
+};
 
 }  // namespace
 
@@ -87,245 +35,154 @@ unsigned kinds_of_parts(const std::vector<SourceLayer>& layers) {
   return kinds;
 }
 
-VectorSource::VectorSource(SourceOptions options) : options_(std::move(options)) {
-  if (options_.dataset != nullptr) {
-    borrow();
-  } else {
-    for (const std::string& path : expand_zip(options_.name))
-      datasets_.push_back(
-          {path, open_vector(path, options_.open,
-                             options_.sql.empty() ? LayerOrder::together : LayerOrder::any)});
-  }
+VectorSource::VectorSource(SourceOptions options, Folder folder) : options_(std::move(options)) {
+  inputs_ = options_.several;
+  if (inputs_.empty()) inputs_ = {options_};
+  if (inputs_.size() > 1 || (options_.dataset == nullptr && !stays_whole(options_.name, folder)))
+    inputs_ = list_inputs(inputs_, "", "read");
+  refuse_if(inputs_.size() > 1 && !options_.sql.empty(),
+            options_.name + ": -sql runs in one data set. Use -l and -where, or merge the sources");
+  if (inputs_.size() == 1) kept_.push_back(std::make_unique<SourceInput>(inputs_[0], options_));
 }
 
-void VectorSource::borrow() {
-  GDALDataset& dataset = *options_.dataset;
-  bool filtered = false;
-  for (OGRLayer* layer : dataset.GetLayers())
-    filtered = loans_.try_emplace(layer, *layer).first->second.is_filtered() || filtered;
-  std::shared_ptr<GDALDataset> own = filtered ? nullptr : reopen_plugins_triple(dataset);
-  if (own) loans_.clear();
-  datasets_.push_back({options_.name, own ? own : options_.borrow()});
+bool VectorSource::stays_whole(const std::string& folder, Folder meaning) {
+  const std::vector<std::string> members = expand_folder(folder);
+  if (members == std::vector{folder}) return true;
+  const GDALDatasetUniquePtr whole = [&] {
+    const ErrorTrap quiet;
+    return GDALDatasetUniquePtr(GDALDataset::Open(folder.c_str(), GDAL_OF_VECTOR,
+                                                  to_string_list(options_.open.drivers).List()));
+  }();
+  if (!whole) return false;
+  // In any other format, such as Parquet, the files of a folder are one layer.
+  if (!is_of_driver(*whole, {"ESRI Shapefile", "CSV", "FlatGeobuf", "MapInfo File"})) return true;
+  has_strays_ = is_of_driver(*whole, {"ESRI Shapefile"});
+  if (meaning == Folder::all_data_sets && options_.sql.empty()) return false;
+  const auto other = std::ranges::find_if_not(
+      members, [&](const std::string& member) { return is_shapefile_in(member, folder); });
+  if (has_strays_ && other != members.end() && options_.layers.empty() && options_.sql.empty())
+    warn(folder, " stands for its own shapefiles here, as in gdal_rasterize, so ", *other,
+         " and the like are left out. To take them too, name all that is in the folder");
+  return true;
 }
 
 std::vector<std::string> VectorSource::files(const std::string& other_input) const {
   std::vector<std::string> files = {options_.name, other_input};
-  for (const Opened& opened : datasets_) add_files_of(*opened.dataset, files);
+  for (const DatasetRef& input : inputs_) files.push_back(input.name);
+  for (const auto& input : kept_) input->add_files_to(files);
   return files;
 }
 
-bool VectorSource::is_triple() const {
-  return options_.sql.empty() && driver::as_own(*datasets_.front().dataset) != nullptr;
-}
-
-// An archive may hold several data sets, and a query runs in one.
-const VectorSource::Opened& VectorSource::owner_of_query() {
-  const std::string query = lower_case(options_.sql);
-  std::vector<const Opened*> named;
-  std::vector<std::string> paths;
-  for (const Opened& opened : datasets_) {
-    for (OGRLayer* layer : opened.dataset->GetLayers()) {
-      if (!has_word(query, lower_case(layer->GetName()))) continue;
-      named.push_back(&opened);
-      paths.push_back(opened.path);
-      break;
+std::vector<SourceLayer> VectorSource::read_several(const LayerNeeds& needs,
+                                                    const Spooling& spooling,
+                                                    const Progress& progress,
+                                                    const Notify& notify) {
+  ThreadRelay relay;
+  std::atomic<bool> is_abandoned = false;
+  const auto read = [&](std::size_t number, const InOrder<ReadInput>::Emit& emit) {
+    const ThreadRelay::Scope relayed(relay);
+    ReadInput out;
+    try {
+      auto input = std::make_unique<SourceInput>(inputs_[number], options_);
+      out.layers = input->read_layers(
+          needs, spooling,
+          [&](double) {
+            if (is_abandoned) throw Cancelled();
+          },
+          [&](const std::string& notice) { out.notices.push_back(notice); });
+      for (SourceLayer& layer : out.layers)
+        out.crss.push_back(driver::to_crs(std::exchange(layer.crs, nullptr).get()));
+      out.spooled_bytes = input->spooled_bytes();
+      if (std::ranges::any_of(out.layers, &SourceLayer::definition)) out.kept = std::move(input);
+    } catch (const UsageError&) {
+      out.failure = std::current_exception();
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const Error& error) {
+      const std::string& name = inputs_[number].name;
+      if (options_.skip_failures || (has_strays_ && !is_shapefile_in(name, options_.name))) {
+        warn("Skipped ", error.what());
+      } else {
+        out.failure = std::make_exception_ptr(
+            IoError(error.what(), "\n-skipfailures goes on with the other sources"));
+      }
     }
-  }
-  if (named.size() < 2) return named.empty() ? datasets_.front() : *named.front();
-  // GDAL opens the shapefiles of one folder as one data set.
-  const std::string folder = format::folder_of(paths.front());
-  for (const Opened* opened : named) {
-    if (format::folder_of(opened->path) != folder ||
-        !is_of_driver(*opened->dataset, {"ESRI Shapefile"}))
-      throw UsageError(options_.name, ": -sql runs in one data set, but names layers of ",
-                       join(paths, " and "),
-                       ". Give one of those as the source, or use -l and -where");
-  }
-  return datasets_.emplace_back(Opened{folder, open_vector(folder, options_.open)});
-}
-
-VectorSource::Chosen VectorSource::run_query() {
-  if (!options_.where.empty())
-    warn("-where is ignored beside -sql. Put the condition in the statement");
-  const Opened* owner = &owner_of_query();
-  const ErrorTrap trap;
-  GDALDataset& dataset = *owner->dataset;
-  OGRLayer* result = dataset.ExecuteSQL(
-      options_.sql.c_str(), nullptr, options_.dialect.empty() ? nullptr : options_.dialect.c_str());
-  if (result != nullptr)
-    query_result_ = {result, [&dataset](OGRLayer* layer) { dataset.ReleaseResultSet(layer); }};
-  trap.check<UsageError>(options_.name + ": -sql gives no layer", result != nullptr);
-  return {owner, result};
-}
-
-std::vector<VectorSource::Chosen> VectorSource::choose_layers() {
-  if (!options_.sql.empty()) return {run_query()};
-  std::vector<Chosen> all;
-  std::vector<std::string> names;
-  for (const Opened& opened : datasets_) {
-    const bool is_tables = options_.layers.empty() && holds_only_tables(*opened.dataset);
-    for (OGRLayer* layer : opened.dataset->GetLayers()) {
-      names.emplace_back(layer->GetName());
-      if (layer->GetGeomType() != wkbNone || (is_tables && PointColumns::of(*layer, opened.path)))
-        all.push_back({&opened, layer});
-    }
-  }
-  if (options_.layers.empty()) return all;
-  std::vector<Chosen> named;
-  for (const std::string& name : options_.layers) {
-    const std::size_t before = named.size();
-    for (const Opened& opened : datasets_) {
-      if (OGRLayer* layer = opened.dataset->GetLayerByName(name.c_str()))
-        named.push_back({&opened, layer});
-    }
-    if (named.size() == before)
-      throw UsageError(options_.name, ": there is no layer ", name, ". Its layers are ",
-                       join(names, ", "));
-  }
-  return named;
-}
-
-void VectorSource::fail_without_geometries() const {
-  GDALDataset& dataset = *datasets_.front().dataset;
-  const std::string table = dataset.GetLayerCount() > 0 ? dataset.GetLayer(0)->GetName() : "";
-  const std::string advice =
-      is_of_driver(dataset, {"CSV"})
-          ? "-oo X_POSSIBLE_NAMES=... -oo Y_POSSIBLE_NAMES=..., and put their names on the first "
-            "line"
-          : cat("-sql 'SELECT *, ... AS lon, ... AS lat FROM \"", table, "\"'");
-  throw UsageError(options_.name, ": no layer has geometries, or columns named lon and lat. For a ",
-                   "table of points, name its columns with ", advice, ". -s_srs gives their CRS");
-}
-
-const LayerLoan* VectorSource::loan_of(const OGRLayer& layer) const {
-  const auto found = loans_.find(&layer);
-  return found != loans_.end() ? &found->second : nullptr;
-}
-
-Crs VectorSource::shared_crs(Crs crs) {
-  return known_crss_.try_emplace(identity_of(crs.get()), crs).first->second;
-}
-
-// Fills in all that is known of a layer before it is read, and returns how to read it.
-IngestRequest VectorSource::describe(const Chosen& chosen, const LayerNeeds& needs,
-                                     SourceLayer& out, const Notify& notify) {
-  OGRLayer& layer = *chosen.layer;
-  out.name = layer.GetName();
-  IngestRequest request = {.purpose = IngestRequest::Purpose::drawing,
-                           .layer = &layer,
-                           .subject = cat(options_.name, ", layer ", out.name),
-                           .where = query_result_ ? "" : options_.where,
-                           .is_query_result = query_result_ != nullptr,
-                           .skips_failures = options_.skip_failures,
-                           .remedy = ". Repair it, or burn the rest with -skipfailures"};
-  out.value_field = find_field(layer, needs.value_field, "-a", options_);
-  out.band_field = find_field(layer, needs.band_field, "-by", options_);
-  for (const std::optional<std::size_t>& field : {out.value_field, out.band_field})
-    tell_of_codes(*chosen.owner->dataset, layer, field, request.subject, notify);
-  request.point_columns = PointColumns::of(layer, request.subject);
-  if (request.point_columns) {
-    request.point_columns->in_degrees = !given_crs_;
-    notify(request.point_columns->notice(layer, request.subject));
-  }
-  out.crs = given_crs_ ? given_crs_
-                       : shared_crs(request.point_columns ? parse_crs("EPSG:4326", "")
-                                                          : crs_of(layer, request.subject));
-  return request;
-}
-
-// Returns false, having done nothing, unless the layer's stored blocks serve as they are.
-bool VectorSource::read_directly(const Chosen& chosen, const IngestRequest& request,
-                                 SourceLayer& out) const {
-  GDALDataset& dataset = *chosen.owner->dataset;
-  driver::SptDataset* triple = driver::as_own(dataset);
-  const auto* stored = triple != nullptr ? dynamic_cast<driver::SptLayer*>(chosen.layer) : nullptr;
-  const LayerLoan* loan = loan_of(*chosen.layer);
-  if (stored == nullptr || request.point_columns || (loan != nullptr && loan->is_filtered()))
-    return false;
-  out.features = out.unfiltered = {triple->reader(), stored->index()};
-  // This reports a bad condition before any thread meets it.
-  if (!request.where.empty()) prepare_layer(dataset, *chosen.layer, request.where, {});
-  out.pending_where = request.where;
-  out.definition = chosen.layer;
-  return true;
-}
-
-// The requests are for one layer, or for any that share a stream.
-void VectorSource::spool(const Opened& owner, std::vector<IngestRequest> requests,
-                         const LayerNeeds& needs, const std::shared_ptr<format::Storage>& scratch,
-                         const std::vector<SourceLayer*>& out, const Progress& progress) const {
-  const bool is_shared = !query_result_ && has_shared_stream(*owner.dataset);
-  const std::string where = requests[0].where;
-  const auto narrow = [&](const std::string& condition) {
-    for (IngestRequest& request : requests) {
-      const LayerLoan* loan = loan_of(*request.layer);
-      request.where = loan != nullptr ? loan->narrowed(condition) : condition;
-    }
+    emit(std::move(out), 0);
   };
-  bool lacks_extent = false;
-  for (std::size_t i = 0; i < requests.size(); ++i) {
-    OGRLayer& layer = *requests[i].layer;
-    for (std::optional<std::size_t>* field : {&out[i]->value_field, &out[i]->band_field}) {
-      if (!*field) continue;
-      requests[i].fields.push_back(static_cast<int>(**field));
-      *field = requests[i].fields.size() - 1;
-    }
-    // Without a stored extent, the spool's is the same if it has every feature, and saves a pass.
-    const LayerLoan* loan = loan_of(layer);
-    const bool is_partial = !where.empty() || (loan != nullptr && loan->is_filtered());
-    if (needs.declared_extent &&
-        (layer.TestCapability(OLCFastGetExtent) != 0 || (is_partial && !is_shared)))
-      out[i]->declared_extent = declared_extent_of(layer);
-    lacks_extent = lacks_extent || (needs.declared_extent && !out[i]->declared_extent);
-  }
 
-  const SpoolSettings settings = {query_result_ || !loans_.empty() ? "" : owner.path, options_.open,
-                                  needs.resources.thread_count(), scratch};
-  const bool twice = !where.empty() && (needs.unfiltered || lacks_extent);
-  narrow(where);
-  std::vector<SpooledLayer> spooled =
-      spool_layers(*owner.dataset, requests, settings, part_of(progress, 0, twice ? 0.5 : 1));
-  for (std::size_t i = 0; i < requests.size(); ++i) {
-    out[i]->features = out[i]->unfiltered = spooled[i].blocks;
-    spooled[i].report.warn_of_losses(requests[i]);
-    // An arc reaches a little further than the segments that stand for it.
-    if (spooled[i].report.curves > 0 && needs.declared_extent && !out[i]->declared_extent &&
-        !is_shared)
-      out[i]->declared_extent = declared_extent_of(*requests[i].layer);
+  std::vector<SourceLayer> layers;
+  std::map<std::string, Crs> crss;
+  bool has_given_notices = false;  // One input's stand for those of all.
+  const auto gather = [&](std::size_t, ReadInput input) {
+    if (input.failure) std::rethrow_exception(input.failure);
+    if (!input.notices.empty() && !std::exchange(has_given_notices, true))
+      std::ranges::for_each(input.notices, notify);
+    for (std::size_t i = 0; i < input.layers.size(); ++i) {
+      Crs& crs = crss[identity_of(input.crss[i])];
+      if (!crs && !input.crss[i].wkt.empty()) crs = driver::to_ogr_crs(input.crss[i]);
+      layers.emplace_back(std::move(input.layers[i])).crs = crs;
+    }
+    held_bytes_ += input.spooled_bytes;
+    if (input.kept) kept_.push_back(std::move(input.kept));
+  };
+  const auto abandoning = [&](const auto& step) {
+    return [&, step](auto&&... arguments) {
+      try {
+        step(std::forward<decltype(arguments)>(arguments)...);
+      } catch (...) {
+        is_abandoned = true;
+        throw;
+      }
+    };
+  };
+  InOrder<ReadInput>::run(inputs_.size(), needs.resources.thread_count(), 1, read,
+                          abandoning(gather), abandoning([&](std::size_t number) {
+                            relay.deliver();
+                            progress(fraction(number, inputs_.size()));
+                          }));
+  return layers;
+}
+
+std::vector<SourceLayer> VectorSource::in_merged_order(std::vector<SourceLayer> layers) const {
+  std::vector<SourceLayer> ordered;
+  for (const std::string& name : options_.layers) {
+    const std::size_t before = ordered.size();
+    std::ranges::copy_if(layers, std::back_inserter(ordered),
+                         [&](const SourceLayer& layer) { return names_layer(name, layer.name); });
+    refuse_if(ordered.size() == before, cat(options_.name, ": no source has a layer ", name,
+                                            ". ogrinfo lists a source's layers"));
   }
-  if (!twice) return;
-  narrow("");
-  spooled = spool_layers(*owner.dataset, requests, settings, part_of(progress, 0.5, 1));
-  for (std::size_t i = 0; i < requests.size(); ++i) out[i]->unfiltered = spooled[i].blocks;
+  if (!options_.layers.empty()) return ordered;
+  refuse_if(layers.empty(), options_.name + ": no source has a layer with geometries");
+  std::map<std::string, std::size_t> places;
+  const auto place_of = [&](const SourceLayer& layer) {
+    return places.try_emplace(lower_case(merged_layer_name(layer.name)), places.size())
+        .first->second;
+  };
+  std::ranges::for_each(layers, place_of);
+  std::ranges::stable_sort(layers, {}, place_of);
+  return layers;
 }
 
 std::vector<SourceLayer> VectorSource::read_layers(const LayerNeeds& needs,
                                                    const Progress& progress, const Notify& notify) {
-  const std::vector<Chosen> chosen = choose_layers();
-  if (chosen.empty()) fail_without_geometries();
-  if (!options_.crs.empty()) given_crs_ = parse_crs(options_.crs, "-s_srs");
-  // A small source never touches the disk. This share of the working memory is 16 MB by default.
-  constexpr std::size_t kSpoolShare = 128;
-  const std::shared_ptr<format::Storage> scratch =
-      driver::scratch_storage_near(needs.output, needs.resources.working_bytes() / kSpoolShare);
-  std::vector<SourceLayer> layers(chosen.size());
-  std::vector<IngestRequest> requests;
-  std::vector<SourceLayer*> waiting;
-  for (std::size_t i = 0; i < chosen.size(); ++i) {
-    const Opened& owner = *chosen[i].owner;
-    IngestRequest request = describe(chosen[i], needs, layers[i], notify);
-    if (read_directly(chosen[i], request, layers[i])) continue;
-    requests.push_back(std::move(request));
-    waiting.push_back(&layers[i]);
-    if (i + 1 < chosen.size() && chosen[i + 1].owner == &owner && has_shared_stream(*owner.dataset))
-      continue;
-    const Progress step = part_of(progress, fraction(i + 1 - waiting.size(), chosen.size()),
-                                  fraction(i + 1, chosen.size()));
-    spool(owner, std::exchange(requests, {}), needs, scratch, std::exchange(waiting, {}), step);
+  // A triple that is read in place holds three descriptors, and a process may have only 1,024.
+  constexpr std::size_t kMostOpenTriples = 128;
+  const std::size_t count = inputs_.size();
+  const Spooling spooling = {
+      .scratch = driver::scratch_storage_near(needs.output, spool_bytes(needs.resources)),
+      .threads = static_cast<unsigned>(divide_up<std::size_t>(needs.resources.thread_count(), count)),
+      .most_raw_points = kMostRawPoints / count,
+      .is_one_of_several = count > 1,
+      .spools_triples = count > kMostOpenTriples};
+  std::vector<SourceLayer> layers;
+  if (count == 1) {
+    layers = kept_.front()->read_layers(needs, spooling, progress, notify);
+    held_bytes_ = kept_.front()->spooled_bytes();
+  } else {
+    layers = in_merged_order(read_several(needs, spooling, progress, notify));
   }
-  for (SourceLayer& layer : layers) {
-    if (!layer.declared_extent && !layer.box().empty()) layer.declared_extent = layer.box();
-  }
+  held_bytes_ = std::min(held_bytes_, spool_bytes(needs.resources));
   return layers;
 }
 

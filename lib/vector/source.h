@@ -1,96 +1,52 @@
-// Opens a job's vector source, chooses its layers, and gives each as a BlockSource.
+// A job's vector source: one or more files, folders, zip archives and open data sets.
 #pragma once
 
-#include <map>
+#include <deque>
 
-#include "core/common/progress.h"
-#include "core/source/block_source.h"
-#include "lib/crs/crs.h"
-#include "lib/options/groups.h"
-#include "lib/vector/layer_loan.h"
-#include "lib/vector/spool.h"
+#include "lib/vector/source_input.h"
 
 namespace spt {
-
-struct SourceLayer {
-  std::string name;
-  Crs crs;  ///< With -s_srs applied. Layers whose CRSs are given alike share one object.
-  source::BlockSource features;
-  /// The same layer before -where. Automatic grids and the bands of -by come from this, so that
-  /// they are the same for every condition and every source format.
-  source::BlockSource unfiltered;
-  /// What the layer says its extent is, which gdal_rasterize builds its grid on.
-  std::optional<Box> declared_extent;
-  /// A condition that has yet to be applied to `features`, and the layer to compile it for.
-  std::string pending_where;
-  OGRLayer* definition = nullptr;
-  /// The columns of -a and -by, in both `features` and `unfiltered`.
-  std::optional<std::size_t> value_field;
-  std::optional<std::size_t> band_field;
-
-  /// The exact bounds of all its points, before -where.
-  const Box& box() const { return unfiltered.layer().extent.box; }
-  const format::Field& field(std::size_t column) const {
-    return features.layer().schema.fields[column];
-  }
-};
 
 /// The format::bit_of() each kind of part that the layers have, before -where.
 unsigned kinds_of_parts(const std::vector<SourceLayer>& layers);
 
-/// What a job will ask of the layers. A source that is not a triple is read only as far as that.
-struct LayerNeeds {
-  std::string value_field{};
-  std::string band_field{};
-  bool declared_extent = false;
-  bool unfiltered = false;
-  Resources resources{};
-  std::string output{};  ///< Temporary files go beside it.
-};
+/// The most memory that the blocks of sources other than triples take. The rest goes to disk.
+inline std::size_t spool_bytes(const Resources& resources) {
+  return resources.working_bytes() / 2;
+}
 
 class VectorSource {
  public:
-  /// Opens the source, and reads no feature yet.
-  explicit VectorSource(SourceOptions options);
+  /// What a folder stands for, if it is the only source and GDAL can open it as one data set.
+  enum class Folder { gdal_data_set, all_data_sets };
+
+  /// Lists the inputs, opens them if there is just one, and reads no feature yet.
+  explicit VectorSource(SourceOptions options, Folder folder = Folder::gdal_data_set);
 
   /// Every file that the source consists of, and the job's `other_input`.
   std::vector<std::string> files(const std::string& other_input) const;
-  bool is_triple() const;
+  bool has_several_inputs() const { return inputs_.size() > 1; }
+  bool is_triple() const { return inputs_.size() == 1 && kept_.front()->is_triple(); }
+  /// The memory that the layers which were read hold on to.
+  std::size_t held_bytes() const { return held_bytes_; }
 
-  /// The layers last as long as this object.
+  /// The layers last as long as this object. Those of several inputs come in the order that their
+  /// features would have in a triple merged of them.
   std::vector<SourceLayer> read_layers(const LayerNeeds& needs, const Progress& progress,
                                        const Notify& notify);
 
  private:
-  struct Opened {
-    std::string path;
-    std::shared_ptr<GDALDataset> dataset;
-  };
-  struct Chosen {
-    const Opened* owner;
-    OGRLayer* layer;
-  };
-
-  void borrow();
-  const Opened& owner_of_query();
-  Chosen run_query();
-  std::vector<Chosen> choose_layers();
-  [[noreturn]] void fail_without_geometries() const;
-  const LayerLoan* loan_of(const OGRLayer& layer) const;
-  Crs shared_crs(Crs crs);
-  IngestRequest describe(const Chosen& chosen, const LayerNeeds& needs, SourceLayer& out,
-                         const Notify& notify);
-  bool read_directly(const Chosen& chosen, const IngestRequest& request, SourceLayer& out) const;
-  void spool(const Opened& owner, std::vector<IngestRequest> requests, const LayerNeeds& needs,
-             const std::shared_ptr<format::Storage>& scratch, const std::vector<SourceLayer*>& out,
-             const Progress& progress) const;
+  bool stays_whole(const std::string& folder, Folder meaning);
+  std::vector<SourceLayer> read_several(const LayerNeeds& needs, const Spooling& spooling,
+                                        const Progress& progress, const Notify& notify);
+  std::vector<SourceLayer> in_merged_order(std::vector<SourceLayer> layers) const;
 
   SourceOptions options_;
-  std::vector<Opened> datasets_;
-  std::map<const OGRLayer*, LayerLoan> loans_;
-  std::shared_ptr<OGRLayer> query_result_;
-  std::map<std::string, Crs> known_crss_;  ///< By identity_of().
-  Crs given_crs_;                          ///< From -s_srs.
+  std::vector<DatasetRef> inputs_;
+  /// The source is a folder of shapefiles, in which other files need not be vector data.
+  bool has_strays_ = false;
+  std::deque<std::unique_ptr<SourceInput>> kept_;  ///< Those that layers still read from.
+  std::size_t held_bytes_ = 0;
 };
 
 }  // namespace spt

@@ -1,5 +1,7 @@
 #include "lib/vector/wkb_reader.h"
 
+#include "driver/geometry_conversion.h"
+
 namespace spt {
 namespace {
 
@@ -22,10 +24,12 @@ class WkbReader {
     } else {
       for (auto left = in_.fixed<std::uint32_t>(); left > 0; --left) {
         if (header() != type_ - 3) return false;
-        member(static_cast<Shape>(static_cast<int>(shape) - 3));
+        const std::size_t parts = out_.part_kinds.size();
+        member(format::member_of(shape));
+        if (out_.part_kinds.size() == parts) out_.end_part(PartKind::empty_polygon);
       }
     }
-    out_.end_feature(format::geometry_type(shape, z_));
+    out_.end_feature(format::geometry_type(shape, z_, m_));
     return true;
   }
 
@@ -35,19 +39,21 @@ class WkbReader {
   void points(std::size_t count) {
     const std::size_t stride = 16 + (z_ ? 8U : 0U) + (m_ ? 8U : 0U);
     const format::ByteView bytes = in_.raw(count * stride);
-    if (z_) out_.z.resize(out_.points.size());
-    for (std::size_t at = 0; at < bytes.size(); at += stride) {
-      out_.points.push_back(format::load<Point>(&bytes[at]));
-      if (z_) out_.z.push_back(format::load<double>(&bytes[at + 16]));
+    const std::size_t first = out_.points.size();
+    out_.points.resize(first + count);
+    if (z_) out_.z.resize(first + count);
+    if (m_) out_.m.resize(first + count);
+    for (std::size_t i = first, at = 0; at < bytes.size(); ++i, at += stride) {
+      out_.points[i] = format::load<Point>(&bytes[at]);
+      if (z_) out_.z[i] = format::load<double>(&bytes[at + 16]);
+      if (m_) out_.m[i] = format::load<double>(&bytes[at + stride - 8]);
     }
   }
 
   void member(Shape shape) {
     if (shape == Shape::point) {
       points(1);
-      if (std::isnan(out_.points.back().x) && std::isnan(out_.points.back().y))
-        out_.points.pop_back();
-      return out_.end_part(PartKind::point);
+      return out_.end_point();
     }
     const std::uint32_t parts = shape == Shape::line ? 1 : in_.fixed<std::uint32_t>();
     for (std::uint32_t part = 0; part < parts; ++part) {
@@ -65,8 +71,8 @@ class WkbReader {
   bool m_ = false;
 };
 
-}  // namespace
-
+// Returns false, having added nothing, for all but points, lines, polygons and their multiples in
+// little-endian ISO form.
 bool add_simple_wkb(format::ByteView wkb, format::Geometries& out) {
   bool added = false;
   try {
@@ -79,7 +85,23 @@ bool add_simple_wkb(format::ByteView wkb, format::Geometries& out) {
   out.point_starts.resize(out.part_kinds.size() + 1);
   out.points.resize(out.point_starts.back());
   out.z.resize(std::min(out.z.size(), out.points.size()));
+  out.m.resize(std::min(out.m.size(), out.points.size()));
   return false;
+}
+
+}  // namespace
+
+void add_wkb(format::ByteView wkb, format::Geometries& out, IngestReport& report) {
+  OGRGeometry* parsed = nullptr;
+  if (!wkb.empty()) {
+    if (add_simple_wkb(wkb, out)) return;
+    if (OGRGeometryFactory::createFromWkb(wkb.data(), nullptr, &parsed, wkb.size()) != OGRERR_NONE)
+      CPLError(CE_Failure, CPLE_AppDefined, "a geometry is not valid well-known binary");
+  }
+  const std::unique_ptr<OGRGeometry> owner(parsed);
+  report.without_geometry += parsed == nullptr ? 1 : 0;
+  report.curves += parsed != nullptr && parsed->hasCurveGeometry() != 0 ? 1 : 0;
+  driver::add_geometry(parsed, out);
 }
 
 }  // namespace spt

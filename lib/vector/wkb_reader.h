@@ -1,14 +1,14 @@
-// Reads well-known binary straight into flat geometries.
+// Well-known binary, straight into a block's arrays.
 #pragma once
 
 #include "core/format/bytes.h"
 #include "core/format/features.h"
+#include "lib/vector/ingest_report.h"
 
 namespace spt {
 
-/// Adds one feature. Returns false, having added nothing, for anything but well-formed
-/// little-endian ISO points, lines, polygons and their multi forms: those are left to OGR. M is
-/// dropped.
-bool add_simple_wkb(format::ByteView wkb, format::Geometries& out);
+/// Adds one feature, which has no geometry if `wkb` is empty. One that is not valid has none either,
+/// and is reported to GDAL as a failure.
+void add_wkb(format::ByteView wkb, format::Geometries& out, IngestReport& report);
 
 }  // namespace spt

@@ -5,12 +5,14 @@ not it finds the plugin.
 """
 
 from ._burn import burn
+from ._burner import Burner
 from ._change import ChangeOptions, change
 from ._errors import DeviceError, Error, FileError, SptWarning, UsageError
 from ._fill import FillOptions, fill
 from ._library import library
 from ._merge import merge
 from ._options import BurnOptions, MergeOptions
+from ._rasterize import MergeAlg, rasterize
 from ._streaming_cca import CCASolution, StreamingCCA
 from ._tiles import burn_tiles
 from ._transform import transform
@@ -19,12 +21,14 @@ __version__: str = library.SPTVersion().decode()
 
 __all__ = [
     "BurnOptions",
+    "Burner",
     "CCASolution",
     "ChangeOptions",
     "DeviceError",
     "Error",
     "FileError",
     "FillOptions",
+    "MergeAlg",
     "MergeOptions",
     "SptWarning",
     "StreamingCCA",
@@ -34,6 +38,7 @@ __all__ = [
     "change",
     "fill",
     "merge",
+    "rasterize",
     "transform",
 ]
 

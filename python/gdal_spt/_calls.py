@@ -65,6 +65,11 @@ class Call:
         self._deferred: list[Callable[[], object]] = []
         self._resources = ExitStack()
 
+    @property
+    def quiet_progress(self) -> tuple[Any, None]:
+        """Like `progress`, for a first step, which does not count towards the whole."""
+        return ProgressFunction(lambda _, notice, data: self._on_progress(0, notice, data)), None
+
     def checked(self, result: Any) -> Any:
         """Raises what the library has reported, unless `result` is true."""
         if self._raised:

@@ -6,13 +6,13 @@ from typing import Any, Literal, Unpack, overload
 import numpy as np
 
 from ._calls import Progress, calling, text_list
+from ._errors import UsageError
 from ._fill_arrays import ArraySource
 from ._library import library
 from ._like import is_template
 from ._options import GriddingOptions, StrPath, output_path, to_flags
 from ._rasters import Layout, read_cells, scaling_of
-from ._sources import burn_source, dataset_handle, path_and_handle
-from ._table import Table
+from ._sources import Input, dataset_handle, path_and_handle, vector_inputs
 
 
 class FillOptions(GriddingOptions, total=False):
@@ -29,15 +29,13 @@ class FillOptions(GriddingOptions, total=False):
     weight: float | None
 
 
-def _fill_source(source: Any, options: FillOptions) -> str | int | Table | ArraySource:
-    if options.get("a") or options.get("use_z") or options.get("3d"):
-        return burn_source(source, options)
+def _raster_source(source: Any) -> Input | ArraySource:
     if isinstance(source, str | os.PathLike):
         return str(os.fspath(source))
     if isinstance(source, np.ndarray) or (is_template(source) and hasattr(source, "dtype")):
         return ArraySource(source)
-    if (handle := dataset_handle(source)) is not None:
-        return handle
+    if dataset_handle(source) is not None:
+        return source
     raise TypeError(
         f"The source must be a path, a GDAL data set or an array, not {type(source).__name__}. "
         "For vector data, give a= or use_z=True"
@@ -88,13 +86,20 @@ def fill(
         UsageError, FileError, DeviceError: An existing output file is then as it was.
         Error: The solver did not converge. The message gives the residual.
     """
-    flags = to_flags(options, FillOptions)
     path = output_path(output, options)
-    given = _fill_source(source, options)
+    chosen: dict[str, Any] = dict(options)
     with calling(progress) as call:
-        parsed = call.owned(library.SPTFillOptionsNew(text_list(flags)), library.SPTFillOptionsFree)
-        opened = given.open(call) if isinstance(given, ArraySource) else given
-        result = library.SPTFill(path, *path_and_handle(call, opened), parsed, *call.progress)
+        field = options.get("a")
+        if not (field is None or str(field) == "") or options.get("use_z") or options.get("3d"):
+            given, *others = vector_inputs(call, source, chosen, FillOptions)
+            if others:
+                raise UsageError("A fill takes one source. Merge several with gdal_spt.merge")
+        else:
+            given = _raster_source(source)
+        flags = text_list(to_flags(chosen, FillOptions))
+        parsed = call.owned(library.SPTFillOptionsNew(flags), library.SPTFillOptionsFree)
+        named = (None, given.open(call)) if isinstance(given, ArraySource) else path_and_handle(given)
+        result = library.SPTFill(path, *named, parsed, *call.progress)
         call.has_written = bool(result) and output is not None
         raster = call.owned(result, library.GDALClose)
         if output is not None:

@@ -1,12 +1,12 @@
-"""An xarray object as the grid of a burn."""
+"""An xarray object, an open raster or a GeoBox as the grid of a burn."""
 
 from collections.abc import Sequence
 from typing import Any
-from xml.etree import ElementTree
+from xml.sax.saxutils import escape
 
 import numpy as np
 
-from ._crs import crs_of_array, grid_mapping_of
+from ._crs import crs_of_array, crs_text, grid_mapping_of
 from ._errors import UsageError
 
 _NAMES = {
@@ -80,14 +80,37 @@ def grid_as_vrt(array: Any, trusts_names: bool = False) -> str:
     x0, dx = _edge_and_step(array, columns, (stored[0], stored[1]) if stored else None)
     y0, dy = _edge_and_step(array, rows, (stored[3], stored[5]) if stored else None)
     x_skew, y_skew = (stored[2], stored[4]) if stored else (0.0, 0.0)
-    size = {"rasterXSize": str(array.sizes[columns]), "rasterYSize": str(array.sizes[rows])}
-    root = ElementTree.Element("VRTDataset", size)
-    if crs := crs_of_array(array) or ("EPSG:4326" if _is_in_degrees(array, trusts_names) else None):
-        ElementTree.SubElement(root, "SRS").text = crs
-    geotransform = ", ".join(map(repr, (x0, dx, x_skew, y0, y_skew, dy)))
-    ElementTree.SubElement(root, "GeoTransform").text = geotransform
-    ElementTree.SubElement(root, "VRTRasterBand", dataType="Byte", band="1")
-    return ElementTree.tostring(root, encoding="unicode")
+    crs = crs_of_array(array) or ("EPSG:4326" if _is_in_degrees(array, trusts_names) else None)
+    return _vrt(array.sizes[columns], array.sizes[rows], (x0, dx, x_skew, y0, y_skew, dy), crs)
+
+
+def raster_grid_as_vrt(raster: Any) -> str:
+    """The same for a data set of rasterio or osgeo, or a GeoBox of odc-geo."""
+    if hasattr(raster, "GetGeoTransform"):
+        size = raster.RasterXSize, raster.RasterYSize
+        geotransform, crs = raster.GetGeoTransform(can_return_null=True), raster.GetSpatialRef()
+    elif all(hasattr(raster, name) for name in ("width", "height", "transform", "crs")):
+        size, crs = (raster.width, raster.height), raster.crs
+        # rasterio gives the identity to a raster that has no geotransform.
+        is_placed = crs or not raster.transform.is_identity
+        geotransform = raster.transform.to_gdal() if is_placed else None
+    else:
+        raise TypeError(
+            f"expected a path, a DataArray, an open raster or a GeoBox, not {type(raster).__name__}"
+        )
+    if geotransform is None:
+        raise UsageError("the raster has no geotransform. Make one with gdalwarp")
+    return _vrt(*size, geotransform, crs_text(crs) if crs else None)
+
+
+def _vrt(width: int, height: int, geotransform: Sequence[float], crs: str | None) -> str:
+    place = f"<SRS>{escape(crs)}</SRS>" if crs else ""
+    numbers = ", ".join(repr(float(number)) for number in geotransform)
+    return (
+        f'<VRTDataset rasterXSize="{width:d}" rasterYSize="{height:d}">{place}'
+        f'<GeoTransform>{numbers}</GeoTransform><VRTRasterBand dataType="Byte" band="1" />'
+        "</VRTDataset>"
+    )
 
 
 def labelled_like(result: Any, template: Any, window: Sequence[int] | None) -> Any:

@@ -2,18 +2,18 @@
 
 import ctypes
 import os
-from collections.abc import Iterable
 from typing import Any, Unpack
 
 from ._calls import Progress, calling, encoded, text_list
 from ._library import library
 from ._options import MergeOptions, StrPath, to_flags
-from ._sources import dataset_handle
+from ._sources import inputs_of, path_and_handle
+from ._values import columns_to_merge
 
 
 def merge(
     output: StrPath,
-    inputs: Iterable[Any] | StrPath,
+    inputs: Any,
     *,
     progress: Progress | None = None,
     **options: Unpack[MergeOptions],
@@ -22,7 +22,8 @@ def merge(
 
     Args:
         output: The .spt to write.
-        inputs: Paths of files, zip archives and folders, and `osgeo` data sets; or just one.
+        inputs: Paths of files, zip archives and folders, `osgeo` data sets, and any source in
+            memory that `burn` takes; or just one. One in memory makes the layer "frame".
         progress: Called with the share that is done, from 0 to 1. If it raises, the work stops.
         **options: The tool's flags without their dashes, such as `append=True`,
             `select=["MTFCC"]` and `lco={"SORT": "HILBERT"}`.
@@ -30,25 +31,22 @@ def merge(
     Raises:
         UsageError, FileError: The output is then as it was.
     """
-    flags = to_flags(options, MergeOptions)
-    is_one = isinstance(inputs, str | os.PathLike) or hasattr(inputs, "geometry")
-    items: list[Any] = [inputs] if is_one or dataset_handle(inputs) else list(inputs)  # type: ignore[arg-type]
-    handles = [dataset_handle(item) for item in items]
-    for item, handle in zip(items, handles, strict=True):
-        if handle is None and not isinstance(item, str | os.PathLike):
-            raise TypeError(
-                f"An input must be a path or an OGR data set, not {type(item).__name__}"
-            )
-    paths = [None if h else os.fspath(item) for item, h in zip(items, handles, strict=True)]
+    to_flags(options, MergeOptions)  # A wrong option should not wait for the copying.
+    chosen: dict[str, Any] = dict(options)
     with calling(progress) as call:
+        is_empty = isinstance(inputs, list | tuple) and not inputs
+        items = [] if is_empty else inputs_of(call, inputs, chosen, columns_to_merge)
+        named = [path_and_handle(item) for item in items]
+        chosen.pop("a", None)  # A burn would take the values of pairs.
+        flags = to_flags(chosen, MergeOptions)
         parsed = call.owned(
             library.SPTMergeOptionsNew(text_list(flags)), library.SPTMergeOptionsFree
         )
         merged = library.SPTMerge(
             encoded(os.fspath(output)),
             len(items),
-            text_list(paths),
-            (ctypes.c_void_p * len(items))(*handles),
+            (ctypes.c_char_p * len(items))(*(path for path, _ in named)),
+            (ctypes.c_void_p * len(items))(*(handle for _, handle in named)),
             parsed,
             *call.progress,
         )

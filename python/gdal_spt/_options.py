@@ -11,7 +11,7 @@ import numpy as np
 from ._calls import encoded
 from ._crs import Crs, crs_text
 from ._errors import UsageError
-from ._like import grid_as_vrt
+from ._like import grid_as_vrt, is_template, raster_grid_as_vrt
 
 StrPath = str | os.PathLike[str]
 Device = Literal["auto", "cpu", "gpu"]
@@ -46,12 +46,19 @@ class SourceOptions(TypedDict, total=False):
     t_srs: Crs
 
 
+class TableOptions(TypedDict, total=False):
+    """The columns of a table in memory that hold its points."""
+
+    x: str | None
+    y: str | None
+
+
 class GriddingOptions(RasterJobOptions, SourceOptions, total=False):
     """The flags of the jobs that put vectors on a grid."""
 
     sql: str | None
     dialect: str | None
-    a: str | None
+    a: Any  # A field's name, or an array for a source in memory.
     use_z: bool
     a_srs: Crs
     wrapdateline: bool
@@ -60,19 +67,20 @@ class GriddingOptions(RasterJobOptions, SourceOptions, total=False):
     tr: float | Sequence[float] | None
     ts: Sequence[int] | None
     tap: bool
-    like: Any  # A path, or an xarray.DataArray.
+    like: Any  # A path, an xarray.DataArray, an open raster or a GeoBox.
     ot: Any  # GDAL's name for a type, or a NumPy type.
     a_nodata: float | None
     b: int | Sequence[int] | None
 
 
-class BurnOptions(GriddingOptions, total=False):
+class BurnOptions(GriddingOptions, TableOptions, total=False):
     """The flags of gdal_gpu_burn, without their dashes. `use_z` is -3d."""
 
     burn: float | Sequence[float] | None
     add: bool
     merge: Literal["last", "first", "min", "max", "sum", "mean", "count", "length"] | None
     by: str | tuple[str, Sequence[object]] | None
+    codes: bool
     at: bool
     i: bool
     to: KeyValues | None
@@ -83,7 +91,7 @@ class BurnOptions(GriddingOptions, total=False):
     optim: str | None
 
 
-class MergeOptions(JobOptions, SourceOptions, total=False):
+class MergeOptions(JobOptions, SourceOptions, TableOptions, total=False):
     """The flags of gdal_spt_merge, without their dashes."""
 
     nln: str | None
@@ -205,10 +213,15 @@ def _text_or_file(value: Any) -> _Uses:
     return [[f"@{shareable_path(text[1:])}" if text.startswith("@") else text]]
 
 
+def grid_name(like: Any) -> str:
+    """A name under which GDAL opens the grid of `like`."""
+    if isinstance(like, str | os.PathLike):
+        return shareable_path(like)
+    return grid_as_vrt(like, trusts_names=True) if is_template(like) else raster_grid_as_vrt(like)
+
+
 def _like(value: Any) -> _Uses:
-    if isinstance(value, str | os.PathLike):
-        return [[shareable_path(value)]]
-    return [[grid_as_vrt(value, trusts_names=True)]]
+    return [[grid_name(value)]]
 
 
 def _data_type(value: Any) -> _Uses:

@@ -1,6 +1,7 @@
 """GDAL's rasters as NumPy and xarray arrays, and back."""
 
 import ctypes
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -57,6 +58,12 @@ def _nodata_of(band: int) -> float | None:
     return value
 
 
+def _classes_of(band: int) -> tuple[str, ...]:
+    names = library.GDALGetRasterCategoryNames(band)
+    listed = itertools.takewhile(lambda name: name is not None, names) if names else ()
+    return tuple(name.decode(errors="replace") for name in listed)[1:]
+
+
 def _bands_of(dataset: int) -> list[int]:
     numbers = range(1, library.GDALGetRasterCount(dataset) + 1)
     return [library.GDALGetRasterBand(dataset, number) for number in numbers]
@@ -73,6 +80,7 @@ class Layout:
     dtype: str
     nodata: float | None
     band_names: tuple[str, ...]
+    classes: tuple[str, ...] = ()  # What the cells 1, 2 and so on stand for.
 
     @staticmethod
     def of(dataset: int) -> "Layout":
@@ -87,6 +95,7 @@ class Layout:
             _dtype_of(bands[0]),
             _nodata_of(bands[0]),
             tuple(library.GDALGetDescription(band).decode(errors="replace") for band in bands),
+            _classes_of(bands[0]),
         )
 
     def labelled(self, cells: Any, options: Mapping[str, Any]) -> "xarray.DataArray":
@@ -103,7 +112,7 @@ class Layout:
             coords["x"] = ("x", x0 + (np.arange(self.width) + 0.5) * dx, {"axis": "X"})
             coords["y"] = ("y", y0 + (np.arange(self.height) + 0.5) * dy, {"axis": "Y"})
         dims: tuple[str, ...] = ("band", "y", "x")
-        if (split := options.get("by")) is not None:
+        if (split := options.get("by")) is not None and not self.classes:
             coords["band"] = list(self.band_names if isinstance(split, str) else split[1])
         elif len(self.band_names) > 1:
             coords["band"] = np.arange(1, len(self.band_names) + 1)
@@ -113,6 +122,10 @@ class Layout:
         array.name = None  # Otherwise it takes a Dask array's key.
         if self.nodata is not None:
             array.attrs["_FillValue"] = np.dtype(self.dtype).type(self.nodata)
+        if self.classes:
+            array.attrs["class_names"] = list(self.classes)
+            array.attrs["flag_values"] = np.arange(1, len(self.classes) + 1).astype(self.dtype)
+            array.attrs["flag_meanings"] = " ".join("_".join(name.split()) or "_" for name in self.classes)
         if is_template(options.get("like")):
             array = labelled_like(array, options["like"], options.get("window"))
         array.encoding["grid_mapping"] = "spatial_ref"
@@ -144,3 +157,32 @@ def read_cells(call: Call, dataset: int) -> NDArray[Any]:
         )
         call.checked(status == 0)
     return cells
+
+
+class _CellOwner:
+    """A raster in memory, which is closed when no array shows its cells any more."""
+
+    def __init__(self, dataset: int) -> None:
+        self.dataset = dataset
+        self.__array_interface__: dict[str, Any] = {}
+
+    def __del__(self, close: Any = library.GDALClose) -> None:
+        close(self.dataset)
+
+
+def take_cells(call: Call, dataset: int | None) -> tuple[Layout, NDArray[Any]]:
+    """Takes over a new raster in memory. Its bands, rows and columns are not copied."""
+    owner = _CellOwner(dataset) if dataset else None
+    call.checked(owner)
+    assert owner
+    layout = Layout.of(owner.dataset)
+    if layout.dtype in _READ_AS:
+        return layout, read_cells(call, owner.dataset)
+    # GDAL allocates all bands as one piece.
+    owner.__array_interface__ = {
+        "version": 3,
+        "shape": (len(layout.band_names), layout.height, layout.width),
+        "typestr": np.dtype(layout.dtype).str,
+        "data": (library.GDALGetInternalHandle(owner.dataset, b"MEMORY1"), False),
+    }
+    return layout, np.asarray(owner)

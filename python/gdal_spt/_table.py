@@ -1,118 +1,152 @@
-"""A GeoDataFrame as plain columns, which lib/api/table_api.cpp makes a data set of."""
+"""Features in memory, which the library copies once into a triple in memory."""
 
 import ctypes
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import weakref
+from collections.abc import Callable, Sequence
+from ctypes import c_char_p, c_int32, c_int64, c_uint8, c_uint64, c_void_p
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ._calls import encoded
-from ._errors import UsageError
+from ._calls import Call, calling, encoded
+from ._geometries import Geometries
 from ._library import library
+from ._values import Values
 
 LAYER_NAME = "frame"
+_MEMBERS = 3
 
-_INTEGER, _REAL, _TEXT, _BINARY, _DATE_TIME, _INTEGER64 = 0, 2, 4, 8, 11, 12  # OGRFieldType.
-_PLAIN, _BOOLEAN, _INT16, _FLOAT32 = range(4)  # OGRFieldSubType.
+_Choose = ctypes.CFUNCTYPE(None, c_int64, ctypes.POINTER(c_char_p), ctypes.POINTER(c_uint8))
+_capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
 
 
-class _NativeColumn(ctypes.Structure):
+class _ValueArray(ctypes.Structure):
     _fields_ = (
-        ("name", ctypes.c_char_p),
-        ("type", ctypes.c_int),
-        ("subtype", ctypes.c_int),
-        ("is_null", ctypes.c_void_p),
-        ("values", ctypes.c_void_p),
-        ("starts", ctypes.c_void_p),
+        ("name", c_char_p),
+        ("type", c_int32),
+        ("subtype", c_int32),
+        ("is_null", c_void_p),
+        ("words", c_void_p),
+        ("text_starts", c_void_p),
+        ("texts", c_char_p),
     )
 
 
-@dataclass
-class _Column:
-    name: str
-    type: int
-    subtype: int
-    is_null: NDArray[Any]
-    values: NDArray[Any]
-    starts: NDArray[Any] | None = None
-
-    def native(self) -> _NativeColumn:
-        arrays = self.is_null, self.values, self.starts
-        addresses = (None if array is None else array.ctypes.data for array in arrays)
-        return _NativeColumn(encoded(self.name), self.type, self.subtype, *addresses)
-
-
-def _bytes_column(name: str, kind: int, is_null: NDArray[Any], items: Iterable[bytes]) -> _Column:
-    rows = list(items)
-    starts = np.cumsum([0, *map(len, rows)], dtype=np.int64)
-    return _Column(name, kind, _PLAIN, is_null, np.frombuffer(b"".join(rows), np.uint8), starts)
-
-
-def _number_types(dtype: np.dtype[Any]) -> tuple[int, int]:
-    if dtype.kind == "f":
-        return _REAL, _FLOAT32 if dtype.itemsize <= 4 else _PLAIN
-    for holder, subtype in (np.bool_, _BOOLEAN), (np.int16, _INT16), (np.int32, _PLAIN):
-        if np.can_cast(dtype, holder):
-            return _INTEGER, subtype
-    return _INTEGER64, _PLAIN
-
-
-def _field(name: str, series: Any) -> _Column:
-    is_null = np.ascontiguousarray(series.isna(), bool)
-    present = series[~is_null]
-    if hasattr(present, "cat"):
-        present = present.astype(present.cat.categories.dtype)
-    present = present.infer_objects()
-    dtype = getattr(present.dtype, "numpy_dtype", present.dtype)
-    if not isinstance(dtype, np.dtype) or dtype.kind not in "biuf":
-        texts = (str(value).encode(errors="replace") + b"\0" for value in series)
-        return _bytes_column(name, _DATE_TIME if dtype.kind == "M" else _TEXT, is_null, texts)
-    if dtype == np.uint64 and len(present) and present.max() >= 2**63:
-        raise UsageError(f"Column {name} exceeds 2^63 - 1, the limit of OGR. Make it a float")
-    values = np.zeros(len(series), np.float64 if dtype.kind == "f" else np.int64)
-    values[~is_null] = present.to_numpy(values.dtype)
-    return _Column(name, *_number_types(dtype), is_null, values)
-
-
-def _needed_columns(names: list[str], options: Mapping[str, Any]) -> list[int]:
-    split = options.get("by")
-    split_field = split.partition("=")[0] if isinstance(split, str) else split and split[0]
-    named = {str(name) for name in (options.get("a"), split_field) if name}
-    folded = {name.lower() for name in named}
-    condition = (options.get("where") or "").lower()
-    # If an option names no column, the library's error should list those that there are.
-    needs_all = (
-        options.get("sql") or condition.startswith("@") or folded - set(map(str.lower, names))
+class _TableParts(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("layer_name", c_char_p),
+        ("crs", c_char_p),
+        ("threads", c_int64),
+        ("rows", c_int64),
+        ("level_count", c_int64),
+        ("levels", c_void_p),
+        ("dimensions", c_void_p),
+        ("ordinates", c_void_p * 4),
+        ("step", c_int64),
+        ("value_count", c_int64),
+        ("values", ctypes.POINTER(_ValueArray)),
+        ("stream", c_void_p),
+        ("x", c_char_p),
+        ("y", c_char_p),
+        ("choose", _Choose),
     )
-    needed = [
-        place
-        for place, name in enumerate(map(str.lower, names))
-        if needs_all or name in folded or name.replace('"', '""') in condition
-    ]
-    # OGR takes the first field that matches in any case, so an exact match must come first.
-    return sorted(needed, key=lambda place: names[place] not in named)
+
+
+def _address(array: Any) -> int | None:
+    return None if array is None else int(array.__array_interface__["data"][0])
+
+
+def _parts(name: str, values: Sequence[Values], threads: Any) -> _TableParts:
+    arrays = (_ValueArray * len(values))(
+        *(
+            (encoded(v.name), v.type, v.subtype, *map(_address, (v.is_null, v.words, v.text_starts)), v.texts)
+            for v in values
+        )
+    )
+    parts = _TableParts(encoded(name), encoded(LAYER_NAME), value_count=len(values), values=arrays)
+    parts.threads = threads if isinstance(threads, int) else 0
+    return parts
 
 
 class Table:
-    """The geometries, and the columns that a burn's options may name."""
+    """It can be pickled, and lasts until nothing refers to it."""
 
-    def __init__(self, frame: Any, options: Mapping[str, Any]) -> None:
-        geometries = frame.geometry
-        is_null = np.ascontiguousarray(geometries.isna(), bool)
-        shapes = (shape or b"" for shape in geometries.to_wkb().to_numpy(object, na_value=None))
-        self.crs: str | None = geometries.crs.to_wkt() if geometries.crs else None
-        self.columns = [_bytes_column(LAYER_NAME, _BINARY, is_null, shapes)]
-        items = frame.items() if frame.ndim == 2 else []
-        others = [(str(name), series) for name, series in items if series.dtype.name != "geometry"]
-        needed = _needed_columns([name for name, _ in others], options)
-        self.columns += [_field(*others[place]) for place in needed]
+    def __init__(self, name: str, handle: int, missing: int = 0) -> None:
+        self.name, self.handle = name, handle
+        self.missing = missing  # The number of rows without a geometry.
+        weakref.finalize(self, library.GDALClose, handle)
 
-    def open(self) -> int | None:
-        """A new data set, for the caller to close."""
-        columns = (_NativeColumn * len(self.columns))(*(c.native() for c in self.columns))
-        crs = None if self.crs is None else encoded(self.crs)
-        rows = len(self.columns[0].is_null)
-        handle: int | None = library.SPTPrivateTable(crs, rows, len(columns), columns)
-        return handle
+    @staticmethod
+    def _make(call: Call, name: str, parts: _TableParts) -> "Table":
+        missing = c_uint64()
+        handle = library.SPTPrivateTable(ctypes.byref(parts), missing, *call.quiet_progress)
+        table = Table(name, handle, missing.value) if handle else None
+        call.checked(table)
+        assert table
+        return table
+
+    @staticmethod
+    def of_arrays(
+        call: Call,
+        name: str,
+        geometries: Geometries,
+        values: Sequence[Values],
+        crs: str | None = None,
+        threads: Any = None,
+    ) -> "Table":
+        """Each of `values` has a row for each geometry."""
+        parts = _parts(name, values, threads)
+        levels = [np.ascontiguousarray(each, np.int32) for level in geometries.levels for each in level]
+        addresses = (c_void_p * len(levels))(*map(_address, levels))
+        parts.crs = None if crs is None else encoded(crs)
+        parts.rows = geometries.count
+        parts.level_count, parts.levels = len(geometries.levels), ctypes.addressof(addresses)
+        parts.dimensions = _address(geometries.dimensions)
+        parts.ordinates[:] = [_address(array) for array in geometries.ordinates]
+        x = geometries.ordinates[0]
+        assert x is not None
+        parts.step = x.strides[0] // x.itemsize
+        return Table._make(call, name, parts)
+
+    @staticmethod
+    def of_stream(
+        call: Call,
+        name: str,
+        producer: Any,
+        coordinates: Sequence[str],
+        choose: Callable[[list[str]], list[int]],
+        values: Sequence[Values],
+        threads: Any = None,
+    ) -> "Table":
+        """`coordinates` are empty, or name the columns of x and y. `choose` is given the names of
+        the other columns, and returns the places of those to read."""
+
+        def flag(count: int, names: Any, is_wanted: Any) -> None:
+            for place in choose([names[i].decode(errors="replace") for i in range(count)]):
+                is_wanted[place] = 1
+
+        parts = _parts(name, values, threads)
+        parts.rows = len(values[0].words) if values else 0
+        parts.x, parts.y = map(encoded, coordinates) if coordinates else (None, None)
+        parts.choose = _Choose(flag)
+        capsule = producer.__arrow_c_stream__()
+        parts.stream = _capsule_pointer(capsule, b"arrow_array_stream")
+        return Table._make(call, name, parts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        members = []
+        for member in range(_MEMBERS):
+            members.append(np.empty(library.SPTPrivateTableMember(self.handle, member, None), np.uint8))
+            library.SPTPrivateTableMember(self.handle, member, _address(members[-1]))
+        return _restored, (self.name, members)
+
+
+def _restored(name: str, members: list[Any]) -> Table:
+    addresses = (c_void_p * _MEMBERS)(*map(_address, members))
+    sizes = (c_uint64 * _MEMBERS)(*map(len, members))
+    with calling() as call:
+        handle = library.SPTPrivateTableOfMembers(encoded(name), addresses, sizes)
+        return Table(name, call.checked(handle))

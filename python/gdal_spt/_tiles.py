@@ -15,12 +15,13 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ._calls import Progress
+from ._calls import Progress, calling
 from ._chunks import require_dask
 from ._errors import Error, FileError, UsageError
 from ._options import BurnOptions, StrPath, to_flags
 from ._tile_folder import TileFolder, tile_name
-from ._windows import Size, Window, WindowBurner, WindowPlan, plan_windows
+from ._jobs import OpenSource, Window
+from ._windows import Size, WindowBurner, WindowPlan, plan_windows
 
 
 def _creation_options(options: BurnOptions) -> list[str]:
@@ -160,7 +161,7 @@ def burn_tiles(
     cores. Each appears whole or not at all. Calling this again skips those that are finished.
 
     Args:
-        source: A path or GDAL URL that every worker can open, or a GeoDataFrame.
+        source: As for `burn`, but no open data set. Every worker must be able to open a path.
         folder: A folder that every worker can write to.
         tile_size: The side of a tile in pixels, or its rows and columns.
         progress: Whether to count the tiles on standard error; or a function of the share that is
@@ -181,9 +182,10 @@ def burn_tiles(
         )
     if str(options.get("of") or "COG").upper() != "COG":
         raise UsageError("Tiles are always COG. Leave out of=")
-    plan = plan_windows(
-        source, {**options, "of": "COG", "co": _creation_options(options)}, tile_size
-    )
+    chosen: dict[str, Any] = dict(options)
+    with calling() as call:
+        opened = OpenSource.of(call, source, chosen)
+    plan = plan_windows(opened, chosen | {"of": "COG", "co": _creation_options(options)}, tile_size)
     tiles = _needed_tiles(plan)
     target = TileFolder(Path(folder).absolute(), plan.identity)
     if overwrite := options.get("overwrite", False):
@@ -191,8 +193,8 @@ def burn_tiles(
             raise UsageError(f"{options['like']} would be deleted. Give a copy of it as like")
         # The old tiles go only when a worker has shown that it can make a new one.
         _compute(plan, [_try_a_pixel], lambda: None)
-    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "a GeoDataFrame"
-    flags = to_flags(options, BurnOptions)
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else opened.name
+    flags = to_flags(chosen, BurnOptions)
     description: dict[str, object] = {"source": name, "options": flags, "tile_size": str(tile_size)}
     try:
         finished = target.claim(description, overwrite)

@@ -2,23 +2,19 @@
 
 import hashlib
 import numbers
-import queue
 import sys
-import weakref
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from numpy.typing import NDArray
 
-from ._calls import Call, Progress, calling, encoded, text_list, warn
+from ._calls import Progress, calling, warn
 from ._errors import FileError, SptWarning, UsageError
-from ._library import library
-from ._options import BurnOptions, shareable_path, to_flags
-from ._rasters import Layout, read_cells
-from ._sources import burn_source
-from ._table import Table
+from ._jobs import Job, OpenSource, Window
+from ._options import BurnOptions, to_flags
+from ._rasters import Layout
 
 Size = int | tuple[int, int] | Mapping[str, int]
 
@@ -26,42 +22,6 @@ Size = int | tuple[int, int] | Mapping[str, int]
 _MOST_WINDOWS = 4_000_000
 # None of these changes a pixel.
 _RESOURCE_OPTIONS = ("device", "threads", "wm", "optim", "timing", "q", "overwrite")
-
-
-class Window(NamedTuple):
-    x: int
-    y: int
-    width: int
-    height: int
-
-
-def _close_job(job: int, table: int | None) -> None:
-    library.SPTBurnJobClose(job)
-    if table:
-        library.GDALClose(table)
-
-
-class _OpenJob:
-    """An SPTBurnJob, and the table that it may be reading."""
-
-    def __init__(self, call: Call, source: str | Table, flags: list[str]) -> None:
-        parsed = call.owned(library.SPTBurnOptionsNew(text_list(flags)), library.SPTBurnOptionsFree)
-        table = call.checked(source.open()) if isinstance(source, Table) else None
-        path = encoded(source) if isinstance(source, str) else None
-        self.handle = library.SPTBurnJobOpen(path, table, parsed, *call.progress)
-        weakref.finalize(self, _close_job, self.handle, table)
-        call.checked(self.handle)
-        described = call.owned(library.SPTBurnJobDescribe(self.handle), library.GDALClose)
-        self.layout = Layout.of(described)
-        self.vrt: str = library.GDALGetMetadata(described, b"xml:VRT")[0].decode(errors="replace")
-        state: bytes = library.SPTBurnJobSourceState(self.handle)
-        grid = self.layout.width, self.layout.height, self.layout.geotransform
-        self.state = repr((state, grid, self.layout.dtype, self.layout.band_names))
-
-    def run(self, call: Call, window: Window, path: str | None) -> int:
-        name = None if path is None else encoded(path)
-        result = library.SPTBurnJobRun(self.handle, name, *window, *call.progress)
-        return call.owned(result, library.GDALClose)
 
 
 def _warn_client(message: str) -> None:
@@ -73,45 +33,44 @@ def _warn_client(message: str) -> None:
 
 
 class WindowBurner:
-    """Travels to the workers. There each thread plans the burn once, and keeps the source open for
-    as long as a task can need it."""
+    """Travels to the workers. There the burn is planned once, for all threads, and its source stays
+    open for as long as a task can need it."""
 
-    def __init__(self, source: str | Table, flags: list[str], state: str) -> None:
+    def __init__(self, source: OpenSource, flags: list[str], state: str) -> None:
         self._source, self._flags, self._state = source, flags, state
-        self._idle: queue.SimpleQueue[_OpenJob] = queue.SimpleQueue()
+        self._planning = threading.Lock()
+        self._planned: Job | None = None
 
     def __reduce__(self) -> tuple[Callable[..., "WindowBurner"], tuple[object, ...]]:
         return WindowBurner, (self._source, self._flags, self._state)
 
-    def _open(self) -> _OpenJob:
+    def _plan(self) -> Job:
         # The caller has had the warnings of planning.
         with calling(on_warning=lambda _: None) as call:
             call.quiet = True
-            job = _OpenJob(call, self._source, self._flags)
-        if job.state != self._state:
-            name = self._source if isinstance(self._source, str) else "The GeoDataFrame"
+            job = self._source.plan(call, self._flags)
+            state = job.describe(call).state
+        if state != self._state:
             raise FileError(
-                f"{name} has changed since the burn was planned, or this worker sees other data or "
-                "another PROJ. Start the burn again"
+                f"{self._source.name} has changed since the burn was planned, or this worker sees "
+                "other data or another PROJ. Start the burn again"
             )
         return job
 
-    @contextmanager
-    def _job(self) -> Iterator[_OpenJob]:
-        try:
-            job = self._idle.get_nowait()
-        except queue.Empty:
-            job = self._open()
-        yield job
-        self._idle.put(job)
+    def _job(self) -> Job:
+        with self._planning:
+            self._planned = self._planned or self._plan()
+            return self._planned
 
     def cells(self, window: Window) -> NDArray[Any]:
-        with self._job() as job, calling(on_warning=_warn_client) as call:
-            return read_cells(call, job.run(call, window, None))
+        job = self._job()
+        with calling(on_warning=_warn_client) as call:
+            return job.cells(call, window)[1]
 
     def write(self, window: Window, path: str) -> None:
-        with self._job() as job, calling(on_warning=_warn_client) as call:
-            job.run(call, window, path)
+        job = self._job()
+        with calling(on_warning=_warn_client) as call:
+            job.write(call, window, path)
 
 
 @dataclass
@@ -155,35 +114,27 @@ def _digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
-def _can_reach(call: Call, job: _OpenJob, window: Window) -> bool:
-    answer: int = library.SPTBurnJobCanReach(job.handle, *window)
-    call.checked(answer >= 0)
-    return answer == 1
-
-
 def plan_windows(
-    source: Any, options: Mapping[str, Any], size: Size, progress: Progress | None = None
+    source: OpenSource, options: Mapping[str, Any], size: Size, progress: Progress | None = None
 ) -> WindowPlan:
     sides = _rows_and_columns(size)
     flags = to_flags(options, BurnOptions)
-    given = burn_source(source, options)
-    if isinstance(given, int):
-        raise UsageError("An open data set cannot travel to Dask's workers. Give its path instead")
-    shared = shareable_path(given) if isinstance(given, str) else given
+    source.require_portable()
     with calling(progress) as call:
         # Planning needs no GPU, and this machine may have none though the workers do.
-        job = _OpenJob(call, shared, [*flags, "-device", "cpu"])
-        windows = _cut(job.layout, *sides)
-        reached = {place for place, window in windows.items() if _can_reach(call, job, window)}
+        job = source.plan(call, [*flags, "-device", "cpu"])
+        layout, vrt, state = job.describe(call)
+        windows = _cut(layout, *sides)
+        reached = {place for place, window in windows.items() if job.can_reach(call, window)}
         blank = next((window for place, window in windows.items() if place not in reached), None)
         background = None
         if blank is not None:
-            background = read_cells(call, job.run(call, Window(blank.x, blank.y, 1, 1), None))
+            background = job.cells(call, Window(blank.x, blank.y, 1, 1))[1].copy()
         if not reached:
             call.warnings.append("Nothing will be burned, because the extent misses all the data")
     meaning = {name: value for name, value in options.items() if name not in _RESOURCE_OPTIONS}
-    identity = _digest(to_flags(meaning, BurnOptions), job.state, job.layout.wkt, sides)
+    identity = _digest(to_flags(meaning, BurnOptions), state, layout.wkt, sides)
     # Dask's threads are the parallelism, unless the options say otherwise.
-    burner = WindowBurner(shared, ["-threads", "1", *flags], job.state)
-    key = f"gdal-spt-job-{_digest(identity, flags, shared if isinstance(shared, str) else None)}"
-    return WindowPlan(job.layout, job.vrt, windows, reached, background, identity, burner, key)
+    burner = WindowBurner(source, ["-threads", "1", *flags], state)
+    key = f"gdal-spt-job-{_digest(identity, flags, source.name)}"
+    return WindowPlan(layout, vrt, windows, reached, background, identity, burner, key)

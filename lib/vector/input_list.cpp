@@ -1,4 +1,4 @@
-#include "lib/merge/input_list.h"
+#include "lib/vector/input_list.h"
 
 #include <filesystem>
 #include <map>
@@ -30,7 +30,7 @@ void drop_side_files(std::vector<DatasetRef>& inputs) {
   });
 }
 
-void warn_of_repeats(const std::vector<DatasetRef>& inputs) {
+void warn_of_repeats(const std::vector<DatasetRef>& inputs, std::string_view verb) {
   std::set<std::string> seen;
   std::map<std::string, std::string> name_by_stem;
   for (const DatasetRef& input : inputs) {
@@ -39,9 +39,9 @@ void warn_of_repeats(const std::vector<DatasetRef>& inputs) {
     const std::string& namesake =
         name_by_stem.try_emplace(std::filesystem::path(name).stem().string(), name).first->second;
     if (!seen.insert(name).second) {
-      warn(name, " is given again, so its features are merged again");
+      warn(name, " is given again, so its features are ", verb, " again");
     } else if (is_zip(namesake) != is_zip(name)) {
-      warn(namesake, " and ", name, " are both merged. If one was unpacked from the other, ",
+      warn(namesake, " and ", name, " are both ", verb, ". If one was unpacked from the other, ",
            "name only one");
     }
   }
@@ -49,14 +49,10 @@ void warn_of_repeats(const std::vector<DatasetRef>& inputs) {
 
 }  // namespace
 
-std::vector<DatasetRef> list_inputs(const MergeOptions& options) {
+std::vector<DatasetRef> list_inputs(const std::vector<DatasetRef>& all, const std::string& output,
+                                    std::string_view verb) {
   std::vector<DatasetRef> inputs;
-  for (const DatasetRef& given : options.inputs) {
-    if (same_file(given.name, options.output)) {
-      throw UsageError(options.output,
-                       ": the output is also an input. To add to it, leave it out of the inputs "
-                       "and use -append");
-    }
+  for (const DatasetRef& given : all) {
     if (given.dataset != nullptr) {
       // Two threads would read it at once.
       if (std::ranges::count(inputs, given.dataset, &DatasetRef::dataset) > 0)
@@ -65,12 +61,28 @@ std::vector<DatasetRef> list_inputs(const MergeOptions& options) {
       continue;
     }
     for (const std::string& path : expand_folder(given.name)) {
-      if (!same_file(path, options.output)) inputs.push_back({path});
+      if (!same_file(path, output)) inputs.push_back({path});
     }
   }
   drop_side_files(inputs);
-  warn_of_repeats(inputs);
+  warn_of_repeats(inputs, verb);
   return inputs;
+}
+
+std::string merged_layer_name(const std::string& name) {
+  // tl_<year or release>_<FIPS code or "us">_<theme>
+  const std::string lower = lower_case(name);
+  const std::size_t area = lower.find('_', 3) + 1;
+  const std::size_t theme = area == 0 ? 0 : lower.find('_', area) + 1;
+  if (!lower.starts_with("tl_") || theme == 0 || theme == lower.size()) return name;
+  const std::string code = lower.substr(area, theme - 1 - area);
+  const bool is_code =
+      code == "us" || (!code.empty() && code.find_first_not_of("0123456789") == std::string::npos);
+  return is_code ? lower.substr(theme) : name;
+}
+
+bool names_layer(const std::string& given, const std::string& name) {
+  return same_name(given, name) || same_name(given, merged_layer_name(name));
 }
 
 }  // namespace spt
