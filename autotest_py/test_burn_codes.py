@@ -43,6 +43,7 @@ def test_a_cell_gets_the_class_that_has_most(mode, source, device):
 def test_files_get_names_and_colours(output, more, source):
     ours = burn(source, flags(f"-codes {more}"), output=output)
     dataset = gdal.Open(output)
+    dataset.GetGeoTransform()  # Only now does GDAL read a GeoTIFF's .aux.xml.
     band = dataset.GetRasterBand(1)
     assert band.GetCategoryNames() == ["", *NAMES]
     colours = [band.GetColorTable().GetColorEntry(i) for i in range(len(NAMES) + 1)]

@@ -157,7 +157,7 @@ def test_an_update_on_a_full_disk_fails(layout):
 
 
 def test_a_burn_without_room_for_its_temporary_file_says_where_that_is():
-    write_lines("in.geojson", 2000)
+    write_lines("in.geojson", 20000)
     command = *BURN, *GRID, "-wm", "1", "in.geojson", "a.tif"  # So the spool outgrows its memory.
     assert "CPL_TMPDIR" in refusal(*command, preexec_fn=limit(resource.RLIMIT_FSIZE, 2000))
     assert os.listdir() == ["in.geojson"]

@@ -77,8 +77,13 @@ def test_recipe_for_geoparquet():
 
 
 def test_recipe_for_geopandas():
-    run_python(*examples("recipes.md", "python"), "geopandas", "pyogrio")
+    run_python(examples("recipes.md", "python")[0], "geopandas", "pyogrio")
     assert read_raster("routes.tif").cells.any()
+
+
+def test_recipe_for_training_chips():
+    run("gdal_gpu_burn", "-t_srs", "EPSG:3857", "-tr", 30, 30, "tl_2020_51063_edges.zip", "scene.tif")
+    assert run_python(examples("recipes.md", "python")[1]) == "(256, 256) 3\n"
 
 
 def test_links_lead_somewhere():

@@ -232,7 +232,8 @@ def test_geodataframe_columns(roads, frame):
 )
 def test_every_flag_is_an_option(tool, options):
     flags = set(re.findall(r"^  -(\w+)", run(tool, "--help").stdout, re.MULTILINE))
-    assert {"use_z" if flag == "3d" else flag for flag in flags} == set(options.__annotations__)
+    names = {"use_z" if flag == "3d" else flag for flag in flags}
+    assert names | {"x", "y"} == set(options.__annotations__)  # Those are for tables in memory.
 
 
 @pytest.mark.parametrize(

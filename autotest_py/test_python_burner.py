@@ -11,7 +11,7 @@ import pytest
 from osgeo import gdal, ogr
 from support import read_raster, run
 
-pytest.importorskip("xarray")
+xarray = pytest.importorskip("xarray")
 pytestmark = pytest.mark.filterwarnings("ignore::gdal_spt.SptWarning")
 
 
@@ -46,7 +46,7 @@ def test_any_grid_from_many_threads(name, lines, device):
     with ThreadPoolExecutor(4) as pool:
         results = pool.map(lambda grid: burner.burn(**grid), cases * 3)
         for ours, theirs in zip(results, expected * 3, strict=True):
-            assert ours.identical(theirs)
+            xarray.testing.assert_identical(ours, theirs)  # It checks their insides too.
 
 
 def test_a_burn_sets_defaults_aside(lines):

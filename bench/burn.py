@@ -251,16 +251,6 @@ def auto(bench: Bench) -> None:
             bench.compare(f"{points:.0e} points, {mode}", commands)
 
 
-def formats(bench: Bench) -> None:
-    for suffix in ".shp", ".gpkg":
-        source = bench.data.converted(bench.data.lines(10_000_000), suffix)
-        measures: Measures = {
-            "ours": seconds_of(bench.burn(source)),
-            "gdal_rasterize": partial(bench.rasterize_seconds, source),
-        }
-        bench.report.add(f"{suffix}, 1e7 points", medians(measures, bench.repeats))
-
-
 def polygons(bench: Bench) -> None:
     triple = bench.data.generated("polygons")
     sides = POLYGON_SIDE, POLYGON_SIDE
@@ -276,7 +266,7 @@ def polygons(bench: Bench) -> None:
 
 def main() -> None:
     large = main_job, rasterize, raw, kernel, cold, modes, fine
-    rows = {r.__name__: r for r in (*large, window, one_core, scaling, auto, formats, polygons)}
+    rows = {r.__name__: r for r in (*large, window, one_core, scaling, auto, polygons)}
     options, data, report = prepare(make_parser(__doc__, rows))
     bench = Bench(data, report, options.repeats, "gpu" if has_gpu() else "cpu")
     for name in options.rows:

@@ -103,18 +103,6 @@ def second_burn(data: Workloads, report: Report, repeats: int, devices: list[str
         report.add(f"later, {points:.0e} points", medians(measures, repeats))
 
 
-def frame(data: Workloads, report: Report, repeats: int, devices: list[str]) -> None:
-    import geopandas
-
-    source = data.lines(10_000_000)
-    lines = geopandas.read_file(data.converted(source, ".gpkg"))
-    sources = {"GeoDataFrame": lines, "triple": source}
-    measures = {
-        name: timed(partial(gdal_spt.burn, given, q=True)) for name, given in sources.items()
-    }
-    report.add("1e7 points", medians(measures, repeats))
-
-
 def report_scaling(name: str, measure: Callable[[], float], report: Report, repeats: int) -> None:
     """On 1 to 8 one-thread workers, as far as there are cores. Planning counts."""
     from distributed import Client
@@ -157,7 +145,6 @@ ROWS = {
         transform,
         transform_on_gpu,
         transform_crss,
-        frame,
         dask_chunks,
         dask_tiles,
     )

@@ -113,6 +113,7 @@ class GpuBurn final : public GDALAlgorithm {
         .SetChoices("last", "first", "min", "max", "sum", "mean", "count", "length");
     add<std::string>("by", 0, "-by", "Make one band for each value of a field")
         .SetMetaVar("<FIELD[=A,B,...]>");
+    add<bool>("codes", 0, "-codes", "With --by, make one band that numbers the values from 1");
     add<bool>("all-touched", 0, "-at", "Burn every pixel that a geometry touches");
     add<bool>("invert", 0, "-i", "Burn what lies outside the polygons");
   }

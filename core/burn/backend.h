@@ -27,6 +27,7 @@ struct BlockToDraw {
   const project::Excerpt* charts = nullptr;
   const PixelEstimate* estimate = nullptr;  ///< Only for the centre rule, and without rings.
   bool has_rings = false;
+  bool reaches_outside = false;  ///< Of the canvas, so that skipping parts of it may pay.
   /// A block that touches several tiles is drawn once for each, and counted for the first.
   bool count_failures = false;
 };
@@ -98,6 +99,7 @@ class Backend {
   virtual PackedFlags end_tile(bool host_is_blank) = 0;
 };
 
-std::unique_ptr<Backend> make_cpu_backend(unsigned lanes, const Tuning& tuning);
+/// `takes_turns` promises that no two lanes draw at once.
+std::unique_ptr<Backend> make_cpu_backend(unsigned lanes, const Tuning& tuning, bool takes_turns = false);
 
 }  // namespace spt::burn

@@ -47,6 +47,14 @@ std::vector<BinTask> shared_out(const std::vector<BinTask>& tasks, const Window&
   return slices;
 }
 
+// Even if each part filled the whole window, a canvas would take only milliseconds.
+bool is_small_job(const source::BlockIndex& index, const Tiling& tiling) {
+  constexpr double kMostPixels = 1 << 24;
+  double parts = 0;
+  for (const source::IndexedBlock& block : index.blocks()) parts += block.entry->part_count;
+  return parts * static_cast<double>(tiling.window.area()) <= kMostPixels;
+}
+
 std::vector<BinTask> plan_binning(std::span<const source::PlacedLayer> layers,
                                   const source::BlockIndex& index, const Drawing& drawing,
                                   const Tiling& tiling, Binning binning, std::size_t threads) {
@@ -58,6 +66,7 @@ std::vector<BinTask> plan_binning(std::span<const source::PlacedLayer> layers,
     return layers[index.blocks()[block].layer].blocks.layer().part_kinds;
   };
   std::vector<BinTask> tasks;
+  if (binning != Binning::always && is_small_job(index, tiling)) return tasks;
   for (std::size_t number = 0; number < index.blocks().size(); ++number) {
     const source::IndexedBlock& block = index.blocks()[number];
     const Window reach = nearest_part(tiling.window, block.pixels);
@@ -100,7 +109,7 @@ bool Burner::bin(const Tiling& tiling, const Canvas& shape,
         if (prepared.drawing == nullptr) return 0.0;
         const Stopwatch watch;
         HostTarget target(canvas, &runs, checkpoint);
-        runs.begin_block(task.allowance);
+        runs.begin_block(task.allowance, refusals[block.layer] > 0);
         const std::uint64_t failed = drawer->draw(*prepared.drawing, prepared.block, target);
         runs.end_block();
         worker.report.lanes.add({task.counts ? failed : 0, 0, watch.seconds()});

@@ -38,9 +38,8 @@ Burner::Burner(std::span<const source::PlacedLayer> layers, const source::BlockI
       index_(index),
       drawing_(drawing),
       tuning_(tuning),
-
       blocks_(index.blocks().size()),
-      cpu_(make_cpu_backend(threads, tuning)),
+      cpu_(make_cpu_backend(threads, tuning, blocks_.size() == 1)),
       gpu_(std::move(gpu)) {
   for (unsigned i = 0; i < threads; ++i)
     workers_.push_back({BlockFeeder(layers, index, drawing, tuning_)});

@@ -131,6 +131,13 @@ struct RowResolver {
         cells[i] = reached[i] != 0 ? value : cells[i];
       return;
     }
+    // The commonest case: the low bits of a pixel's one word are its cell.
+    if ((layout.merge == Merge::last || layout.merge == Merge::first) && layout.words == 1 &&
+        layout.cell == recipe.cell && !recipe.constant && !recipe.keeps_earlier) {
+      const std::uint64_t* words = tile.canvas.words_at(first);
+      return for_each_set(reached, width,
+                          [=](std::size_t i) { cells[i] = static_cast<Cell>(words[i]); });
+    }
     for_each_set(reached, width, [&](std::size_t i) {
       cells[i] = resolved(tile.canvas.words_at(first + i), cells[i]);
     });

@@ -58,9 +58,9 @@ class HostMarks {
 
 using HostPen = Pen<HostAccumulator, HostMarks>;
 
-// Whether the rings through these pixel positions leave `window` alone. A block may reach many
-// tiles, and most of its polygons only one.
-bool rings_miss(std::span<const Point> points, const Window& window, int reach) {
+// Whether the lines or rings through these pixel positions leave `window` alone. A block may reach
+// many tiles, and most of its features only one.
+bool paths_miss(std::span<const Point> points, const Window& window, int reach) {
   // Within these coordinates, rounding moves a crossing by far less than the one pixel added below.
   constexpr Range kWellRounded = {-0x1p30, 0x1p30};
   Box box;
@@ -85,6 +85,7 @@ class PartDrawer final : public HostDrawer {
     reversed_.assign(parts_.size(), 0);
     const Rings rings = {parts_.data(), map_points_.data(),
                          block.z.empty() ? nullptr : block.z.data(), reversed_.data()};
+    const Window& window = target.canvas().window;
     std::uint64_t failed = 0;
     for (std::uint32_t unit = 0, end = 0; unit < parts_.size(); unit = end) {
       for (++end; end < parts_.size() && parts_[end].unit == unit;) ++end;
@@ -94,8 +95,9 @@ class PartDrawer final : public HostDrawer {
       const auto lost =
           any_failed ? std::ranges::count_if(points, [](Point p) { return !is_finite(p); }) : 0;
       failed += static_cast<std::uint64_t>(lost);
-      if (parts_[unit].is_ring() &&
-          (lost > 0 || rings_miss(points, target.canvas().window, drawing.reach)))
+      const bool is_ring = parts_[unit].is_ring();
+      if ((is_ring && lost > 0) ||
+          (lost == 0 && (is_ring || block.reaches_outside) && paths_miss(points, window, drawing.reach)))
         continue;
       draw_unit(drawing, rings, unit, end, lost == 0);
     }
@@ -106,7 +108,7 @@ class PartDrawer final : public HostDrawer {
   // The centre rule cannot tell a vertex from the middle of its pixel.
   bool locate_by_estimate(const Drawing& drawing, const BlockToDraw& block) {
     for (std::uint32_t strip = 0; strip < block.points.strip_count(); ++strip) {
-      if (!locator_.find_pixels(block, drawing.grid.to_pixel, strip)) return false;
+      if (!locator_.find_pixels(block, drawing.grid.to_pixel, target_->canvas().window, strip)) return false;
       moved_[strip] = locator_.moved;
       Point* out = &pixels_[std::size_t{strip} * kStripPoints];
       for (std::uint32_t i = 0, count = block.points.strip_size(strip); i < count; ++i) {
@@ -142,10 +144,19 @@ class PartDrawer final : public HostDrawer {
     const Part& leader = rings.parts[unit];
     const Canvas& canvas = target_->canvas();
     const HostAccumulator accumulator = {{drawing, canvas}, *target_};
+    // A point is a unit by itself, and cannot reach a pixel twice.
+    if (leader.drawn_as == DrawnAs::point) {
+      const Point at = pixels_[leader.first_point];
+      const Window& window = canvas.window;
+      if (at.x >= window.left && at.x < window.right && at.y >= window.top && at.y < window.bottom)
+        accumulator.add(leader, {static_cast<int>(at.x), static_cast<int>(at.y), leader.rank,
+                                 rings.z != nullptr ? rings.z[leader.first_point] : 0});
+      return;
+    }
     if (!leader.is_ring() && !accumulator.counts_once()) {
       const HostPen pen = {drawing, accumulator, canvas.window, marks_};
       for (std::uint32_t part = unit; part < end; ++part)
-        draw_line_or_point(pen, rings, part, all_drawable);
+        draw_line(pen, rings, part, all_drawable);
       return;
     }
     const std::size_t points = points_of_unit(unit, end);
@@ -158,7 +169,7 @@ class PartDrawer final : public HostDrawer {
         if (leader.is_ring()) {
           draw_ring(pen, rings, part);
         } else {
-          draw_line_or_point(pen, rings, part, all_drawable);
+          draw_line(pen, rings, part, all_drawable);
         }
       }
       if (marks_.overflowed()) return false;
@@ -214,13 +225,12 @@ class PartDrawer final : public HostDrawer {
     }
   }
 
-  void draw_line_or_point(const HostPen& pen, const Rings& rings, std::uint32_t index,
+  void draw_line(const HostPen& pen, const Rings& rings, std::uint32_t index,
                           bool all_drawable) const {
     const Part& part = rings.parts[index];
     const auto vertex = [&](std::uint32_t i) {
       return Vertex{pixels_[i].x, pixels_[i].y, rings.z != nullptr ? rings.z[i] : 0};
     };
-    if (part.drawn_as == DrawnAs::point) return pen.draw_point(part, vertex(part.first_point));
     const bool needs_a_move = pen.drawing.rule == LineRule::centre && all_drawable;
     bool previous_drawn = false;
     for (std::uint32_t i = part.first_point + 1; i < part.first_point + part.point_count; ++i) {

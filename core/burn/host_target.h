@@ -1,6 +1,9 @@
 // Where the CPU's rules put what they find: on a canvas that all threads share, or in runs.
 #pragma once
 
+#include <array>
+#include <utility>
+
 #include "core/burn/accumulator.h"
 #include "core/burn/runs.h"
 #include "core/common/parallel.h"
@@ -10,9 +13,10 @@ namespace spt::burn {
 /// For one thread and one block.
 class HostTarget {
  public:
-  /// With `runs`, the canvas gives only the window and the layout.
-  HostTarget(const Canvas& canvas, RunList* runs, const Checkpoint& checkpoint)
-      : canvas_(canvas), runs_(runs), checkpoint_(checkpoint) {}
+  /// With `runs`, the canvas gives only the window and the layout. `is_alone` says that no other
+  /// thread draws on the canvas.
+  HostTarget(const Canvas& canvas, RunList* runs, const Checkpoint& checkpoint, bool is_alone = false)
+      : canvas_(canvas), runs_(runs), checkpoint_(checkpoint), is_alone_(is_alone) {}
 
   const Canvas& canvas() const { return canvas_; }
 
@@ -22,14 +26,23 @@ class HostTarget {
     set_reached(canvas_.reached + canvas_.index(column, row, 0));
   }
 
-  void put(const Run& run) const {
+  void put(const Run& run) {
     if (runs_ != nullptr) return runs_->add(run);
     const std::size_t first = canvas_.index(run.first, run.row, run.band);
     const std::size_t end = first + (run.end - run.first);
-    if (canvas_.layout.merge == Merge::cover && end - first > 1)
-      return set_all_reached(canvas_.reached + first, canvas_.reached + end);
-    for (std::size_t pixel = first; pixel < end; ++pixel)
-      stamp(canvas_, pixel, run.value, run.rank);
+    if (canvas_.layout.merge == Merge::cover) {
+      return end - first > 1 ? set_all_reached(canvas_.reached + first, canvas_.reached + end)
+                             : set_reached(canvas_.reached + first);
+    }
+    __builtin_prefetch(canvas_.reached + first, 1);
+    __builtin_prefetch(canvas_.words_at(first), 1);
+    __builtin_prefetch(canvas_.words_at(end) - 1, 1);
+    apply(std::exchange(waiting_[puts_++ % waiting_.size()], {first, end, run.value, run.rank}));
+  }
+
+  /// Must follow the last put().
+  void finish() {
+    for (Stamp& waiting : waiting_) apply(std::exchange(waiting, {}));
   }
 
   /// Notes work on about this many pixels. After enough of it, the burn may be stopped.
@@ -42,6 +55,32 @@ class HostTarget {
   }
 
  private:
+  struct Stamp {
+    std::size_t first = 0;
+    std::size_t end = 0;
+    std::uint64_t value = 0;
+    std::uint64_t rank = 0;
+  };
+
+  void apply(const Stamp& next) const {
+    const Canvas canvas = canvas_;  // A copy, which the stores below cannot be taken to change.
+    if (!is_alone_) {
+      for (std::size_t pixel = next.first; pixel < next.end; ++pixel)
+        stamp(canvas, pixel, next.value, next.rank);
+      return;
+    }
+    if (canvas.layout.words == 1 && canvas.layout.merge != Merge::sum) {
+      std::uint64_t key = 0;
+      merge_value<OwnWords>(canvas.layout, &key, next.value, next.rank);
+      for (std::size_t pixel = next.first; pixel < next.end; ++pixel)
+        canvas.words[pixel] = std::max(canvas.words[pixel], key);
+    } else {
+      for (std::size_t pixel = next.first; pixel < next.end; ++pixel)
+        merge_value<OwnWords>(canvas.layout, canvas.words_at(pixel), next.value, next.rank);
+    }
+    std::fill(canvas.reached + next.first, canvas.reached + next.end, 1);
+  }
+
   // Other threads may be setting the same flags, so this cannot be memset.
   static void set_all_reached(std::uint8_t* flag, const std::uint8_t* end) {
     using Eight [[gnu::may_alias]] = std::uint64_t;
@@ -55,13 +94,18 @@ class HostTarget {
   Canvas canvas_;
   RunList* runs_;
   const Checkpoint& checkpoint_;
+  bool is_alone_;
   double spent_ = 0;
+  /// An atomic operation would wait for each cache miss in turn. So a stamp waits here while its
+  /// memory is fetched, which is safe because their order does not matter.
+  std::array<Stamp, 16> waiting_{};
+  std::size_t puts_ = 0;
 };
 
 /// Gives the values of a CanvasAccumulator to a target.
 struct HostAccumulator {
   CanvasAccumulator values;
-  const HostTarget& target;
+  HostTarget& target;
 
   bool counts_once() const { return values.counts_once(); }
   bool wants_first_z() const { return values.wants_first_z(); }

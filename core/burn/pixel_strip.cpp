@@ -79,6 +79,15 @@ HWY_INLINE auto estimate_axis(const PixelEstimate::Axis& axis, Floats u, Floats 
   return hn::Abs(value - whole - hn::Set(kFloats, 0.5F)) <= hn::Set(kFloats, axis.trusted);
 }
 
+// Along one axis: which pixels, with the ones before them, come near the range from `first` to `end`.
+HWY_INLINE auto nears_range(const std::int32_t* at, int first, int end) {
+  constexpr int kMargin = 2;
+  const auto here = hn::Load(kIntegers, at);
+  const auto before = hn::LoadU(kIntegers, at - 1);
+  return hn::And(hn::Max(here, before) > hn::Set(kIntegers, first - kMargin - 1),
+                 hn::Min(here, before) - hn::Set(kIntegers, kMargin) < hn::Set(kIntegers, end));
+}
+
 }  // namespace
 
 bool strip_by_estimate(const PixelEstimate& given, const format::PointView& points,
@@ -145,6 +154,20 @@ void compare_with_previous(PixelStrip& pixels, std::uint32_t count, StripMask& m
   }
 }
 
+void find_near_window(PixelStrip& pixels, std::uint32_t count, const Window& window,
+                      StripMask& near) {
+  for (std::uint32_t first = 0; first < count; first += 64) {
+    std::uint64_t bits = 0;
+    for (std::size_t bit = 0; bit < 64; bit += hn::Lanes(kIntegers)) {
+      bits |= bits_of(kIntegers,
+                      hn::And(nears_range(pixels.columns() + first + bit, window.left, window.right),
+                              nears_range(pixels.rows() + first + bit, window.top, window.bottom)))
+              << bit;
+    }
+    near.words[first / 64] = bits;
+  }
+}
+
 }  // namespace spt::burn::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -154,6 +177,11 @@ namespace spt::burn {
 HWY_EXPORT(strip_to_pixels);
 HWY_EXPORT(strip_by_estimate);
 HWY_EXPORT(compare_with_previous);
+HWY_EXPORT(find_near_window);
+
+void find_near(PixelStrip& pixels, std::uint32_t count, const Window& window, StripMask& near) {
+  HWY_DYNAMIC_DISPATCH(find_near_window)(pixels, count, window, near);
+}
 
 bool estimate_strip(const PixelEstimate& estimate, const format::PointView& points,
                     std::uint32_t strip, PixelStrip& out, StripMask& doubtful) {

@@ -37,4 +37,8 @@ bool estimate_strip(const PixelEstimate& estimate, const format::PointView& poin
 /// one of `leapt` that they are not even neighbours.
 void compare_pixels(PixelStrip& pixels, std::uint32_t count, StripMask& moved, StripMask& leapt);
 
+/// Sets the bit of each of `count` pixels unless it and the one before lie beyond the same side of
+/// `window`, by more than an estimate can be wrong.
+void find_near(PixelStrip& pixels, std::uint32_t count, const Window& window, StripMask& near);
+
 }  // namespace spt::burn

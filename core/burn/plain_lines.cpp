@@ -71,7 +71,7 @@ bool draw_by_estimate(const Drawing& drawing, const BlockToDraw& block, StripLoc
   };
   std::uint64_t last_was_alone = 1;
   for (std::uint32_t strip = 0; strip < block.points.strip_count(); ++strip) {
-    if (!locator.find_pixels(block, drawing.grid.to_pixel, strip)) return false;
+    if (!locator.find_pixels(block, drawing.grid.to_pixel, window, strip)) return false;
     for (std::size_t word = 0; word < divide_up(block.points.strip_size(strip), 64U); ++word) {
       const std::int32_t* columns = locator.pixels.columns() + 64 * word;
       const std::int32_t* rows = locator.pixels.rows() + 64 * word;

@@ -115,9 +115,11 @@ void RunStore::for_each_batch(const Window& tile,
 RunList::RunList(RunStore& store, std::size_t capacity)
     : store_(store), capacity_(std::clamp<std::size_t>(capacity, 2, RunStore::kMostAddedRuns)) {}
 
-void RunList::begin_block(double allowance) {
+void RunList::begin_block(double allowance, bool is_suspect) {
+  constexpr std::size_t kRunsOfASuspect = 2048;
   if (runs_.size() > capacity_ / 2) flush();
   block_start_ = runs_.size();
+  early_judgement_ = is_suspect ? block_start_ + kRunsOfASuspect : SIZE_MAX;
   allowance_ = allowance;
   pixels_ = 0;
 }
@@ -137,6 +139,7 @@ void RunList::add(Run run) {
   pixels_ += run.end - run.first;
   for (const int end = run.end; run.first < end; run.first = run.end) {
     run.end = end - run.first == 1 ? end : std::min(end, store_.tiling().right_of(run.first));
+    if (runs_.size() == early_judgement_) judge();
     if (runs_.size() == capacity_) {
       judge();
       allowance_ = kInfinity;

@@ -103,8 +103,9 @@ class RunList {
   RunList(RunStore& store, std::size_t capacity);
 
   /// A block is kept if it has no more runs than `allowance`, and one more for every few pixels
-  /// that they cover. A large one is judged by its first runs.
-  void begin_block(double allowance);
+  /// that they cover. A large one is judged by its first runs, and by fewer of them if it
+  /// `is_suspect`.
+  void begin_block(double allowance, bool is_suspect);
   void add(Run run);
   void end_block();
   void flush();
@@ -116,6 +117,7 @@ class RunList {
   std::size_t capacity_;
   std::vector<Run> runs_;
   std::size_t block_start_ = 0;
+  std::size_t early_judgement_ = 0;  ///< The size of `runs_` at which a suspect is judged.
   double allowance_ = 0;
   std::uint64_t pixels_ = 0;
 };

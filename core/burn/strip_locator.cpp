@@ -12,15 +12,31 @@ format::Strip& StripLocator::on_map(const BlockToDraw& block, std::uint32_t stri
   return strip_;
 }
 
-bool StripLocator::find_pixels(const BlockToDraw& block, const Affine& to_pixel,
+bool StripLocator::find_pixels(const BlockToDraw& block, const Affine& to_pixel, const Window& window,
                                std::uint32_t strip) {
   pixels.columns()[-1] = pixels.columns()[format::kStripPoints - 1];
   pixels.rows()[-1] = pixels.rows()[format::kStripPoints - 1];
   StripMask doubtful{};
-  if (estimate_strip(*block.estimate, block.points, strip, pixels, doubtful) &&
-      !settle_doubts(block, to_pixel, strip, doubtful))
-    return false;
-  compare_pixels(pixels, block.points.strip_size(strip), moved, leapt);
+  bool has_doubts = estimate_strip(*block.estimate, block.points, strip, pixels, doubtful);
+  const std::uint32_t count = block.points.strip_size(strip);
+  constexpr std::size_t kWords = format::kStripPoints / 64;
+  StripMask near{};
+  if (block.reaches_outside) {
+    find_near(pixels, count, window, near);
+    has_doubts = false;
+    // A vertex matters to the segments before and after it, and the last one's next is unknown.
+    for (std::size_t word = 0; word < kWords; ++word) {
+      const std::uint64_t following = word + 1 < kWords ? near.words[word + 1] : 1;
+      doubtful.words[word] &= near.words[word] | near.words[word] >> 1 | following << 63;
+      has_doubts = has_doubts || doubtful.words[word] != 0;
+    }
+  }
+  if (has_doubts && !settle_doubts(block, to_pixel, strip, doubtful)) return false;
+  compare_pixels(pixels, count, moved, leapt);
+  for (std::size_t word = 0; block.reaches_outside && word < kWords; ++word) {
+    moved.words[word] &= near.words[word];
+    leapt.words[word] &= near.words[word];
+  }
   return true;
 }
 

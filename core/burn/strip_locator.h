@@ -13,8 +13,10 @@ class StripLocator {
 
   /// Finds the pixels of a block that has an estimate. Its strips come in order, and the pixel
   /// before each one's first is the last of the one before. Returns false if a point has no pixel
-  /// that an int can hold. The whole block must then be located exactly.
-  bool find_pixels(const BlockToDraw& block, const Affine& to_pixel, std::uint32_t strip);
+  /// that an int can hold. The whole block must then be located exactly. A segment that passes well
+  /// clear of `window` may have its ends a pixel off, and count as no move.
+  bool find_pixels(const BlockToDraw& block, const Affine& to_pixel, const Window& window,
+                   std::uint32_t strip);
 
   // What find_pixels() has found. See compare_pixels().
   PixelStrip pixels{};

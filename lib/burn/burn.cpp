@@ -53,7 +53,11 @@ void refuse_source_as_output(const BurnOptions& options) {
   const bool keeps_contents =
       options.updates(true) ||
       to_string_list(options.output.creation_options).FetchBoolean("APPEND_SUBDATASET", FALSE) != 0;
-  if (!exists(path)) return;
+  check_output(path, {options.source.name}, true);
+  // Looking into a pipe would wait for ever.
+  VSIStatBufL status;
+  if (VSIStatL(path.c_str(), &status) != 0 || !(VSI_ISREG(status.st_mode) || VSI_ISDIR(status.st_mode)))
+    return;
   const bool is_raster = opens_as(path, GDAL_OF_RASTER);
   if (keeps_contents && (is_raster || !options.updates(true))) return;
   const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);

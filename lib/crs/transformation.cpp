@@ -200,7 +200,7 @@ std::shared_ptr<KeptPair> kept_pair(const std::string& key) {
 
 struct CrsPair::Offer {
   std::function<Proj()> make;  ///< Quicker than the pool, but its result must stay on one thread.
-  Checks checks;
+  bool has_checked;  ///< Whether PROJ has been run, and so is likely to be again.
   Pool<OGRCoordinateTransformation> pool{[maker = make] { return make_on_own_thread(maker); }};
   std::vector<Candidate> candidates{};            ///< None if everything is left to PROJ.
   /// By whether they ignore heights. Each is made when it is first needed.
@@ -209,7 +209,7 @@ struct CrsPair::Offer {
 
 CrsPair::CrsPair(Crs from, Crs to, Checks checks) : from_(std::move(from)), to_(std::move(to)) {
   if (same_crs(*from_, *to_)) return;
-  offer_.reset(new Offer{proj_maker(from_, to_), checks});
+  offer_.reset(new Offer{proj_maker(from_, to_), checks == Checks::often});
   if (checks == Checks::often) offer_->pool.borrow();  // Fails now, or is kept for later.
   if (CPLTestBool(CPLGetConfigOption("SPT_NATIVE_PROJECTION", "YES")))
     offer_->candidates = list_candidates(*from_, *to_);
@@ -227,8 +227,9 @@ Transformation CrsPair::choose(const Box& extent, bool needs_heights) const {
   const std::optional<Pipeline> pipeline =
       only_charts ? std::nullopt : native_pipeline(offer_->candidates, *from_, *to_, extent);
   // Some pairs take PROJ a second to set up, so one that it has to run is made for the pool.
-  const project::HeightTransformer proj = as_transformer(
-      pipeline && offer_->checks == Checks::once ? offer_->make() : offer_->pool.borrow());
+  const bool is_first = !std::exchange(offer_->has_checked, true);
+  const project::HeightTransformer proj =
+      as_transformer(pipeline && is_first ? offer_->make() : offer_->pool.borrow());
   const double earth_radius = Transformation().earth_radius / metres_per_unit(*to_);
   if (pipeline && !(needs_heights && changes_heights(proj, extent)) &&
       agrees_with_proj(*pipeline, project::without_heights(proj), extent, metres_per_unit(*to_)))

@@ -13,8 +13,7 @@ using project::Transformation;
 /// less. For one thread at a time, though the transformations that it gives serve any.
 class CrsPair {
  public:
-  /// How long PROJ's objects last that only check our formulas: for one call of choose(), which is
-  /// quickest if that is rare, or for good.
+  /// How often choose() is likely to be called. With `once`, its first call is quicker.
   enum class Checks { once, often };
 
   /// This or choose() throws UsageError if PROJ knows no way between the two.

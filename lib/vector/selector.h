@@ -13,11 +13,11 @@ struct ValueForm {
 
   Kind kind = Kind::unused;
   CellType cell;
-  /// In place of a band, each feature gets the code of its class as a cell. Needs Kind::unused.
-  bool codes_classes = false;
   bool skips_null = false;  ///< Otherwise a null is zero, as in gdal_rasterize.
   bool skips_nan = false;
   bool skips_text = false;  ///< Makes NaN of text that is no number, where atof() would give 0.
+  /// In place of a band, each feature gets the code of its class as a cell. Needs Kind::unused.
+  bool codes_classes = false;
 };
 
 /// For PlacedLayer::make_selector. `layer` and `classes`, which may be null, outlive the result.

@@ -26,6 +26,8 @@ _EXCEPTIONS: dict[int, type[Exception]] = {  # By CPLErrorNum.
     6: DeviceError,
 }
 _SIGNALS = sorted(map(int, signal.valid_signals()))
+# The public function makes an enum of each answer, which takes as long as a small burn.
+_getsignal = sys.modules["_signal"].getsignal
 
 logger = logging.getLogger("gdal_spt")
 
@@ -111,7 +113,7 @@ class Call:
         """Python would run a handler on entering a callback, where ctypes swallows exceptions."""
         if threading.current_thread() is not threading.main_thread():
             return
-        handlers = {n: h for n in _SIGNALS if callable(h := signal.getsignal(n))}
+        handlers = {n: h for n in _SIGNALS if callable(h := _getsignal(n))}
 
         def defer(number: int, frame: FrameType | None) -> None:
             self._deferred.append(lambda: handlers[number](number, frame))

@@ -96,6 +96,11 @@ class OpenSource:
         self.require_portable()
         return OpenSource, (self._inputs, self._flags)
 
+    def unread(self) -> "OpenSource":
+        """One that reads its files when it is first used, and holds no memory until then."""
+        are_files = all(isinstance(each, str) for each in self._inputs)
+        return OpenSource(self._inputs, self._flags) if are_files else self
+
     def _open(self, call: Call) -> int:
         with self._opening:
             if self._handle is None:

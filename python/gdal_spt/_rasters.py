@@ -69,6 +69,25 @@ def _bands_of(dataset: int) -> list[int]:
     return [library.GDALGetRasterBand(dataset, number) for number in numbers]
 
 
+def _data_array(
+    cells: Any, axes: Mapping[str, tuple[Any, dict[str, str]]], grid_mapping: dict[str, str]
+) -> "xarray.DataArray":
+    """`axes` have their labels and attributes. xarray's usual constructor copies and checks these
+    several times over, which takes longer than a chip's burn."""
+    import pandas  # These take longer to import than most burns do.
+    import xarray
+    from xarray.indexes import PandasIndex
+
+    coords: dict[Any, Any] = {"spatial_ref": xarray.Variable((), np.array(0), grid_mapping, fastpath=True)}
+    indexes: dict[Any, Any] = {}
+    for name, (labels, attrs) in axes.items():
+        indexes[name] = PandasIndex(pandas.Index(labels, name=name, copy=False), name, labels.dtype)
+        coords |= indexes[name].create_variables()
+        coords[name].attrs = attrs
+    variable = xarray.Variable(("band", "y", "x")[-cells.ndim :], cells, fastpath=True)
+    return xarray.DataArray(variable, coords, indexes=indexes, fastpath=True)
+
+
 @dataclass(frozen=True)
 class Layout:
     """Everything of a raster but its cells."""
@@ -101,25 +120,19 @@ class Layout:
     def labelled(self, cells: Any, options: Mapping[str, Any]) -> "xarray.DataArray":
         """`cells` has bands, rows and columns. The labels follow the CF conventions, as rioxarray's
         do."""
-        import xarray  # It takes longer to import than most burns do.
-
         x0, dx, x_skew, y0, y_skew, dy = self.geotransform
         place = {"GeoTransform": " ".join(map(repr, self.geotransform))}
         if self.wkt:
             place |= {"crs_wkt": self.wkt, "spatial_ref": self.wkt}
-        coords: dict[str, Any] = {"spatial_ref": ((), 0, place)}
+        axes: dict[str, tuple[Any, dict[str, str]]] = {}
         if x_skew == y_skew == 0:
-            coords["x"] = ("x", x0 + (np.arange(self.width) + 0.5) * dx, {"axis": "X"})
-            coords["y"] = ("y", y0 + (np.arange(self.height) + 0.5) * dy, {"axis": "Y"})
-        dims: tuple[str, ...] = ("band", "y", "x")
+            axes["x"] = x0 + np.arange(0.5, self.width) * dx, {"axis": "X"}
+            axes["y"] = y0 + np.arange(0.5, self.height) * dy, {"axis": "Y"}
         if (split := options.get("by")) is not None and not self.classes:
-            coords["band"] = list(self.band_names if isinstance(split, str) else split[1])
+            axes["band"] = np.array(list(self.band_names if isinstance(split, str) else split[1])), {}
         elif len(self.band_names) > 1:
-            coords["band"] = np.arange(1, len(self.band_names) + 1)
-        else:
-            cells, dims = cells[0], dims[1:]
-        array = xarray.DataArray(cells, coords, dims)
-        array.name = None  # Otherwise it takes a Dask array's key.
+            axes["band"] = np.arange(1, len(self.band_names) + 1), {}
+        array = _data_array(cells if "band" in axes else cells[0], axes, place)
         if self.nodata is not None:
             array.attrs["_FillValue"] = np.dtype(self.dtype).type(self.nodata)
         if self.classes:

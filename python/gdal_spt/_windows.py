@@ -135,6 +135,6 @@ def plan_windows(
     meaning = {name: value for name, value in options.items() if name not in _RESOURCE_OPTIONS}
     identity = _digest(to_flags(meaning, BurnOptions), state, layout.wkt, sides)
     # Dask's threads are the parallelism, unless the options say otherwise.
-    burner = WindowBurner(source, ["-threads", "1", *flags], state)
+    burner = WindowBurner(source.unread(), ["-threads", "1", *flags], state)
     key = f"gdal-spt-job-{_digest(identity, flags, source.name)}"
     return WindowPlan(layout, vrt, windows, reached, background, identity, burner, key)
