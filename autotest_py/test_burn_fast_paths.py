@@ -53,6 +53,18 @@ def test_vertices_on_and_beside_the_edges_of_pixels(target, digits, device):
         assert_same_cells(burn(source, flags, device).cells, burn(source, flags, env=EXACT).cells)
 
 
+@pytest.mark.parametrize("mode", ["", "-merge count", "-3d"])
+def test_a_small_window_of_lines_beside_the_edges_of_pixels(mode, device):
+    """The estimates of segments that pass clear of it are not settled."""
+    degrees, grid = beside_edges("EPSG:8857", None)
+    paths = [",".join(f"{x!r} {y!r} {x}" for x, y in degrees[i : i + 3]) for i in range(0, 6000, 3)]
+    lines = write_source("l.spt", [f"LINESTRING Z ({path})" for path in paths], "EPSG:4326")
+    whole = burn(lines, [*grid, *mode.split()], env=EXACT).band
+    for left, top in (0, 0), (SIDE // 2, SIDE // 3), (SIDE - 40, 7):
+        ours = burn(lines, [*grid, *mode.split(), "-window", left, top, 40, 30], device)
+        assert_same_cells(ours.band, whole[top : top + 30, left : left + 40])
+
+
 @pytest.mark.parametrize("encoding", ["RAW", "PACKED"])
 @pytest.mark.parametrize("mode", ["", "-where k=1", "-a k", "-3d", "-merge count", "-by k"])
 def test_estimates_of_lines_of_every_length(mode, encoding, device):

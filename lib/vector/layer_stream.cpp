@@ -36,7 +36,8 @@ bool stands_for(const ArrowSchema& column, format::FieldType type) {
 std::unique_ptr<ArrowRows> try_stream(OGRLayer& layer, const IngestRequest& request,
                                       bool asks_for_wkb, std::int64_t most_rows) {
   const bool has_ids = std::ranges::count(request.fields, kIdField) > 0;
-  const char* const options[] = {has_ids ? "INCLUDE_FID=YES" : "INCLUDE_FID=NO",
+  // A small batch stays in the cache, and the next can be fetched while it is parsed.
+  const char* const options[] = {"MAX_FEATURES_IN_BATCH=4096", has_ids ? "INCLUDE_FID=YES" : "INCLUDE_FID=NO",
                                  asks_for_wkb ? "GEOMETRY_ENCODING=WKB" : nullptr, nullptr};
   ArrowArrayStream opened{};
   if (!layer.GetArrowStream(&opened, options)) return nullptr;
