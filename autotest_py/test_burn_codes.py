@@ -74,13 +74,24 @@ def test_more_classes_than_a_byte_holds():
         ("-a_nodata 7", "gives 7 to a class"),
         ("-a n", "leave out -burn, -3d and -a"),
     ):
-        assert cause in refusal("gdal_gpu_burn", "-by", "n", "-codes", *more.split(), "s.gpkg", "x.tif")
+        assert cause in refusal(
+            "gdal_gpu_burn", "-by", "n", "-codes", *more.split(), "s.gpkg", "x.tif"
+        )
 
 
 @pytest.mark.parametrize("name", ["t.gpkg", "t.spt", "t.shp", "t.fgb", "t.geojson"])
 def test_feature_ids(name):
-    write_source("s.gpkg", shapes.many(shapes.polygon, 9, 3), fields={"n": (ogr.OFTInteger, range(9))})
-    run("ogr2ogr", name, "s.gpkg", "-where", "n <> 4", *([] if name == "t.shp" else ["-preserve_fid"]))
+    write_source(
+        "s.gpkg", shapes.many(shapes.polygon, 9, 3), fields={"n": (ogr.OFTInteger, range(9))}
+    )
+    run(
+        "ogr2ogr",
+        name,
+        "s.gpkg",
+        "-where",
+        "n <> 4",
+        *([] if name == "t.shp" else ["-preserve_fid"]),
+    )
     dataset = ogr.Open(name)
     features = list(dataset.GetLayer(0))
     ids = {"id": (ogr.OFTInteger, [feature.GetFID() for feature in features])}

@@ -26,7 +26,9 @@ FORMATS = {
 
 def write_counties():
     Path("all/deeper").mkdir(parents=True)
-    for seed, (folder, extension) in enumerate([("all", "shp"), ("all", "gpkg"), ("all/deeper", "shp")]):
+    for seed, (folder, extension) in enumerate(
+        [("all", "shp"), ("all", "gpkg"), ("all/deeper", "shp")]
+    ):
         for theme, make in ("roads", shapes.line), ("water", shapes.polygon):
             values = {"v": (ogr.OFTInteger, range(10 * seed, 10 * seed + 8))}
             name = f"{folder}/tl_2020_0{seed}_{theme}.{extension}"
@@ -38,7 +40,8 @@ def write_counties():
 
 
 @pytest.mark.parametrize(
-    "flags", ["", "-a v -merge last", "-l water -l roads -a v -merge first", "-by v -codes -where v>3"]
+    "flags",
+    ["", "-a v -merge last", "-l water -l roads -a v -merge first", "-by v -codes -where v>3"],
 )
 def test_a_folder_equals_its_merge(flags):
     write_counties()
@@ -55,7 +58,10 @@ def test_gdal_rasterizes_folder_stays_its_own():
     write_counties()
     flags = f"-a v -l tl_2020_00_water {shapes.GRID}"
     assert_same_cells(burn("all", flags).cells, rasterize("all", flags).cells)
-    assert "tl_2020_02_roads.zip and the like are left out" in burn("all", f"-a v {shapes.GRID}").messages
+    assert (
+        "tl_2020_02_roads.zip and the like are left out"
+        in burn("all", f"-a v {shapes.GRID}").messages
+    )
 
 
 def test_a_bad_source_is_named():
@@ -64,18 +70,28 @@ def test_a_bad_source_is_named():
     assert "bad.gpkg" in refusal("gdal_gpu_burn", "all", "bad.gpkg", "out.tif")
     assert not Path("out.tif").exists()
     assert "Skipped" in burn("bad.gpkg", "-skipfailures all").messages
-    assert "no source has a layer rails" in refusal("gdal_gpu_burn", "-l", "rails", "all", "out.tif")
+    assert "no source has a layer rails" in refusal(
+        "gdal_gpu_burn", "-l", "rails", "all", "out.tif"
+    )
     write_source("degrees.gpkg", ["POINT (-80 0)"], "EPSG:4326")
     mixed = refusal("gdal_gpu_burn", "-burn", 1, "-tr", 1, 1, "all", "degrees.gpkg", "out.tif")
     assert "Choose the raster's CRS with -t_srs" in mixed
 
 
-@pytest.mark.parametrize("flags", ["", "-overwrite", "-burn 1 -tr 1 1", "-burn 1", "-of GTiff -overwrite"])
+@pytest.mark.parametrize(
+    "flags", ["", "-overwrite", "-burn 1 -tr 1 1", "-burn 1", "-of GTiff -overwrite"]
+)
 def test_a_forgotten_output_spares_the_last_source(flags):
     write_counties()
     Path("table.csv").write_text("lon,lat\n1,1\n2,1\n1,2\n2,2\n")
     before = {path: path.read_bytes() for path in Path().rglob("*.*")}
-    for last in "all/tl_2020_01_roads.gpkg", "all/tl_2020_00_roads.shp", "all/deeper/tl_2020_02_roads.zip", "all/deeper", "table.csv":
+    for last in (
+        "all/tl_2020_01_roads.gpkg",
+        "all/tl_2020_00_roads.shp",
+        "all/deeper/tl_2020_02_roads.zip",
+        "all/deeper",
+        "table.csv",
+    ):
         message = refusal("gdal_gpu_burn", *flags.split(), "all/tl_2020_01_water.gpkg", last)
         assert "The last name is the output" in message
     assert before == {path: path.read_bytes() for path in Path().rglob("*.*")}
@@ -103,7 +119,9 @@ def write_scattered(extension, make="POLYGON (({x} {y},{r} {y},{r} {t},{x} {y}))
     random = np.random.default_rng(1)
     corners = random.uniform((-81, 36), (-79, 38), (900, 2))
     sizes = random.uniform(0.01, 0.2, 900)
-    wkts = [make.format(x=x, y=y, r=x + s, t=y + s) for (x, y), s in zip(corners, sizes, strict=True)]
+    wkts = [
+        make.format(x=x, y=y, r=x + s, t=y + s) for (x, y), s in zip(corners, sizes, strict=True)
+    ]
     fields = {"v": (ogr.OFTInteger, range(900)), "c": (ogr.OFTString, "abc" * 300)}
     write_source("made.gpkg", wkts, "EPSG:4326", fields)
     name = f"s.{extension}"
@@ -115,7 +133,11 @@ def write_scattered(extension, make="POLYGON (({x} {y},{r} {y},{r} {t},{x} {y}))
 def test_ranges_give_the_features_in_order(extension):
     name = write_scattered(extension)
     if extension in ("shp", "gpkg"):
-        dataset = ogr.Open(name, 1) if extension == "gpkg" else gdal.OpenEx(name, gdal.OF_UPDATE, open_options=["AUTO_REPACK=NO"])
+        dataset = (
+            ogr.Open(name, 1)
+            if extension == "gpkg"
+            else gdal.OpenEx(name, gdal.OF_UPDATE, open_options=["AUTO_REPACK=NO"])
+        )
         for deleted in 1, *range(200, 420), 899:
             dataset.GetLayer(0).DeleteFeature(deleted)
         del dataset
@@ -156,7 +178,9 @@ def test_a_window_reads_only_its_area(extension, grid):
 @pytest.mark.parametrize("extension", ["shp", "gpkg", "fgb"])
 def test_a_long_segment_that_bends_into_the_window_is_read(extension):
     """In longitude and latitude it passes 200 km south of the window."""
-    write_source("made.gpkg", ["LINESTRING (-120 40,-72 40)", "LINESTRING (-120 25,-72 50)"], "EPSG:4326")
+    write_source(
+        "made.gpkg", ["LINESTRING (-120 40,-72 40)", "LINESTRING (-120 25,-72 50)"], "EPSG:4326"
+    )
     run("ogr2ogr", f"s.{extension}", "made.gpkg", "-nlt", "LINESTRING", *FORMATS[extension].split())
     flags = "-burn 1 -te -96.1 42 -95.9 43 -te_srs EPSG:4326 -t_srs EPSG:5070 -tr 1000 1000"
     assert burn(f"s.{extension}", flags).cells.any()
@@ -164,7 +188,12 @@ def test_a_long_segment_that_bends_into_the_window_is_read(extension):
 
 def test_keys_far_apart():
     name = write_scattered("gpkg")
-    run("ogrinfo", name, "-sql", "UPDATE made SET fid = fid * 10000000000000000 - 4500000000000000001")
+    run(
+        "ogrinfo",
+        name,
+        "-sql",
+        "UPDATE made SET fid = fid * 10000000000000000 - 4500000000000000001",
+    )
     with closing(sqlite3.connect(name)) as database:
         assert database.execute("SELECT MIN(fid) FROM made").fetchone()[0] < 0
     flags = "-a v -ts 200 200"

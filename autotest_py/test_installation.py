@@ -55,7 +55,10 @@ def test_the_library_exports_its_header_and_nothing_else(prefix):
     declared = re.findall(
         r"^SPT_API .*?(SPT\w+)\(", (prefix / "include/gdal_spt.h").read_text(), re.M
     )
-    assert exported == {*declared, *(f"SPTPrivateTable{end}" for end in ("", "Member", "OfMembers"))}
+    assert exported == {
+        *declared,
+        *(f"SPTPrivateTable{end}" for end in ("", "Member", "OfMembers")),
+    }
 
 
 def test_the_plugins_work_there_and_the_driver_has_no_cuda(prefix, sample):

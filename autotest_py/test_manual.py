@@ -82,7 +82,16 @@ def test_recipe_for_geopandas():
 
 
 def test_recipe_for_training_chips():
-    run("gdal_gpu_burn", "-t_srs", "EPSG:3857", "-tr", 30, 30, "tl_2020_51063_edges.zip", "scene.tif")
+    run(
+        "gdal_gpu_burn",
+        "-t_srs",
+        "EPSG:3857",
+        "-tr",
+        30,
+        30,
+        "tl_2020_51063_edges.zip",
+        "scene.tif",
+    )
     assert run_python(examples("recipes.md", "python")[1]) == "(256, 256) 3\n"
 
 

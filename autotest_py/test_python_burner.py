@@ -78,7 +78,9 @@ def total(burner):
 @pytest.mark.parametrize("is_in_memory", [False, True])
 def test_it_travels_to_other_processes(is_in_memory, lines):
     x = np.linspace(-80, -79, 100)
-    source, options = ((x, x + 117), {"a": x, "s_srs": 4269}) if is_in_memory else (lines / "lines.gpkg", {})
+    source, options = (
+        ((x, x + 117), {"a": x, "s_srs": 4269}) if is_in_memory else (lines / "lines.gpkg", {})
+    )
     gdal_spt.burn(source, "grid.tif", t_srs="ESRI:54009", ts=(40, 40), **options)
     burner = gdal_spt.Burner(source, like=gdal.Open("grid.tif"), merge="sum", **options)
     assert pickle.loads(pickle.dumps(burner)).burn().identical(burner.burn())

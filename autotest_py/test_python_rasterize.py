@@ -11,7 +11,19 @@ import shapes
 from osgeo import ogr
 from support import assert_same_cells, rasterize, write_source
 
-TYPES = "int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float64".split()
+TYPES = [
+    "int8",
+    "uint8",
+    "int16",
+    "uint16",
+    "int32",
+    "uint32",
+    "int64",
+    "uint64",
+    "float16",
+    "float32",
+    "float64",
+]
 SIZE = shapes.HEIGHT, shapes.WIDTH
 POINT = {"type": "Point", "coordinates": (1.5, 2.5)}
 
@@ -35,7 +47,11 @@ def outcome(function, make_arguments):
         try:
             arguments = make_arguments()
             result = function(**arguments)
-            assert arguments.get("out") is None or arguments.get("masked") or result is arguments["out"]
+            assert (
+                arguments.get("out") is None
+                or arguments.get("masked")
+                or result is arguments["out"]
+            )
         except (ValueError, TypeError, OverflowError) as error:
             result = type(error)
     return result, sum(warning.category.__name__ == "ShapeSkipWarning" for warning in caught)
@@ -61,7 +77,9 @@ def random_arguments(rasterio, seed):
 
     make = one_of(shapes.line, shapes.polygon, shapes.point, shapes.mixed, shapes.collection)
     wkts = shapes.many(make, random.integers(1, 12), seed, z=one_of(False, False, True))
-    items = geojson(wkts) if random.integers(2) else list(pytest.importorskip("shapely").from_wkt(wkts))
+    items = (
+        geojson(wkts) if random.integers(2) else list(pytest.importorskip("shapely").from_wkt(wkts))
+    )
     adds, dtype = random.integers(2), one_of(None, *TYPES)
     # Eighths add up exactly, in whichever order.
     values = random.integers(0 if adds else -40, 60, len(items)) / 8 * one_of(1, 8, 64)
@@ -86,11 +104,15 @@ def random_arguments(rasterio, seed):
     if dtype is None or random.integers(2):
         return arguments | {"out_shape": SIZE, "dtype": dtype}
     wide = random.integers(0, 9, (2 * SIZE[0], SIZE[1])).astype(dtype)
-    return arguments | {"out": one_of(wide[: SIZE[0]], wide[: SIZE[0]], wide[::2], wide[None, : SIZE[0]])}
+    return arguments | {
+        "out": one_of(wide[: SIZE[0]], wide[: SIZE[0]], wide[::2], wide[None, : SIZE[0]])
+    }
 
 
 def test_the_signature(rasterio):
-    ours, theirs = (inspect.signature(f).parameters for f in (gdal_spt.rasterize, rasterio.features.rasterize))
+    ours, theirs = (
+        inspect.signature(f).parameters for f in (gdal_spt.rasterize, rasterio.features.rasterize)
+    )
     assert list(ours) == list(theirs)
     for name in set(ours) - {"transform", "merge_alg"}:
         assert ours[name].default == theirs[name].default
@@ -122,7 +144,9 @@ def test_invalid_shapes(skip_invalid, rasterio):
         (square, float("nan")),
     ):
         arguments = {"shapes": [shape, (square, 2)], "out_shape": SIZE, "dtype": "uint8"}
-        assert_same_outcome(rasterio, lambda given=arguments: given | {"skip_invalid": skip_invalid})
+        assert_same_outcome(
+            rasterio, lambda given=arguments: given | {"skip_invalid": skip_invalid}
+        )
 
 
 @pytest.mark.parametrize(
@@ -152,7 +176,9 @@ def test_writing_a_file(rasterio):
     items = geojson(shapes.many(shapes.polygon, 3, 1))
     results = []
     for function in gdal_spt.rasterize, rasterio.features.rasterize:
-        assert function(items, dst_path="out.tif", dst_kwds=profile, nodata=9, dtype="uint8") is None
+        assert (
+            function(items, dst_path="out.tif", dst_kwds=profile, nodata=9, dtype="uint8") is None
+        )
         with rasterio.open("out.tif", "r+") as opened:
             function([(POINT, 4)], dst_path=opened)
             results.append((opened.read(), opened.profile))

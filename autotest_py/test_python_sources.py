@@ -37,7 +37,9 @@ def shapely2():
 def as_geojson(wkt):
     if wkt == "POINT EMPTY":
         return {"type": "Point", "coordinates": []}
-    return wkt and json.loads(ogr.CreateGeometryFromWkt(wkt).ExportToJson(["SIGNIFICANT_FIGURES=17"]))
+    return wkt and json.loads(
+        ogr.CreateGeometryFromWkt(wkt).ExportToJson(["SIGNIFICANT_FIGURES=17"])
+    )
 
 
 def as_wkb(wkt):
@@ -46,7 +48,9 @@ def as_wkb(wkt):
 
 def frame_of(wkts, values, crs=None):
     geopandas = pytest.importorskip("geopandas")
-    return geopandas.GeoDataFrame({"v": values}, geometry=geopandas.GeoSeries.from_wkt(wkts, crs=crs))
+    return geopandas.GeoDataFrame(
+        {"v": values}, geometry=geopandas.GeoSeries.from_wkt(wkts, crs=crs)
+    )
 
 
 def arrow_of(wkts, values, kind=None):
@@ -180,9 +184,15 @@ def test_arrow_columns_become_fields():
         "wide": (arrow.array([2**63 - 1, None], arrow.uint64()), 2**63 - 1),
         "price": (arrow.array([decimal.Decimal("-12.34"), None]), -12.34),
         "kind": (arrow.array(["é", None]).dictionary_encode(), "é"),
-        "view": (arrow.array(["more than twelve bytes", None], arrow.string_view()), "more than twelve bytes"),
+        "view": (
+            arrow.array(["more than twelve bytes", None], arrow.string_view()),
+            "more than twelve bytes",
+        ),
         "day": (arrow.array([noon.date(), None]), "1969/07/20"),
-        "time": (arrow.array([noon, None], arrow.timestamp("ns", "UTC")), "1969/07/20 20:17:40.500+00"),
+        "time": (
+            arrow.array([noon, None], arrow.timestamp("ns", "UTC")),
+            "1969/07/20 20:17:40.500+00",
+        ),
     }
     table = {name: column for name, (column, _) in columns.items()}
     table |= {"geometry": [as_wkb("POINT (1 2)"), None], "nested": [[1], [2]]}
@@ -212,7 +222,11 @@ def test_arrow_tables_bring_their_crs():
 def test_several_sources_of_different_kinds():
     wkts, values = shapes.many(shapes.polygon, 30, 8), np.arange(30.0)
     write_source("middle.gpkg", wkts[10:20], fields={"v": (ogr.OFTReal, values[10:20].tolist())})
-    sources = [frame_of(wkts[:10], values[:10]), Path("middle.gpkg"), frame_of(wkts[20:], values[20:])]
+    sources = [
+        frame_of(wkts[:10], values[:10]),
+        Path("middle.gpkg"),
+        frame_of(wkts[20:], values[20:]),
+    ]
     gdal_spt.merge("merged.spt", sources, s_srs=3857)
     expected = gdal_spt.burn("merged.spt", a="v", merge="last", **GRID)
     assert gdal_spt.burn(sources, a="v", merge="last", s_srs=3857, **GRID).identical(expected)
@@ -232,7 +246,9 @@ def ragged_lines(offsets):
     points = arrow.FixedSizeListArray.from_arrays(np.arange(8.0), 2)
     starts = np.array([0, 2, 4], np.int32)
     lines = arrow.ListArray.from_arrays(starts, points)
-    kind = arrow.field("geometry", lines.type, metadata={"ARROW:extension:name": "geoarrow.linestring"})
+    kind = arrow.field(
+        "geometry", lines.type, metadata={"ARROW:extension:name": "geoarrow.linestring"}
+    )
     table = arrow.table([lines], arrow.schema([kind]))
     starts[:] = offsets  # After Arrow has checked them.
     return table
@@ -256,14 +272,26 @@ MISTAKES = [
     (lambda: [POINT, {"type": "LineString", "coordinates": [1, 2]}], {}, "source: item 1"),
     (lambda: [(POINT, 1), POINT], {}, r"source: item 1 is no \(geometry, value\) pair"),
     (lambda: frame_of(["POINT (1 1)"], [1]), {"a": pandas.Series([1], [7])}, "a has another index"),
-    (lambda: (shapely2().GeometryType(1), np.ones((4, 2)), [[0, 3, 2, 4]]), {}, "source: offsets 1"),
+    (
+        lambda: (shapely2().GeometryType(1), np.ones((4, 2)), [[0, 3, 2, 4]]),
+        {},
+        "source: offsets 1",
+    ),
     (lambda: (shapely2().GeometryType(3), np.ones((4, 2)), [[0, 4]]), {}, "source: 1 arrays"),
     (lambda: ragged_lines([0, 2, 400]), {}, "Arrow table: the offsets 2 and 400"),
     (lambda: ragged_lines([3, 2, 4]), {}, "Arrow table: the offsets 3 and 2"),
     (lambda: arrow_of(["POINT (1 1)"], [1]), {"a": [1, 2]}, "a has 2 values, but the table has 1"),
-    (lambda: arrow_of(["POINT (1 1)"] * 2, [1, 2]), {"a": [1]}, "a has 1 value, but the table has more"),
+    (
+        lambda: arrow_of(["POINT (1 1)"] * 2, [1, 2]),
+        {"a": [1]},
+        "a has 1 value, but the table has more",
+    ),
     (lambda: arrow_of(["POINT (1 1)"], [1]).select(["v"]), {}, "no column is marked as geometries"),
-    (lambda: pytest.importorskip("pyarrow").table({"geometry": [b"\1\2"]}), {}, "row 0: .*not valid"),
+    (
+        lambda: pytest.importorskip("pyarrow").table({"geometry": [b"\1\2"]}),
+        {},
+        "row 0: .*not valid",
+    ),
 ]
 
 

@@ -125,7 +125,13 @@ def peers_for(frame: Any) -> Calls:
         from rusterize import rusterize
 
         calls["rusterize"] = partial(
-            rusterize, frame, out_shape=(SIDE, SIDE), extent=bounds, field="value", background=0, dtype="int32"
+            rusterize,
+            frame,
+            out_shape=(SIDE, SIDE),
+            extent=bounds,
+            field="value",
+            background=0,
+            dtype="int32",
         )
     if importlib.util.find_spec("datashader"):
         import datashader
@@ -138,8 +144,10 @@ def peers_for(frame: Any) -> Calls:
 
 def frames(bench: Bench) -> None:
     """A column into 4,096 x 4,096 pixels of Int32, on one core."""
-    makers = {
-        "1 million points of lines": lambda: read_frame(bench.data.converted(bench.data.lines(1_000_000), ".gpkg")),
+    makers: dict[str, Callable[[], Any]] = {
+        "1 million points of lines": lambda: read_frame(
+            bench.data.converted(bench.data.lines(1_000_000), ".gpkg")
+        ),
         "100,000 buildings": lambda: buildings(100_000, 20_000),
     }
     if bench.data.real_polygons:

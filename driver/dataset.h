@@ -18,7 +18,7 @@ class SptDataset final : public DatasetBase {
   static std::unique_ptr<SptDataset> create(const std::string& path);
   /// Read-only, for a set that has no files. `name` is for messages.
   static std::unique_ptr<SptDataset> of(const std::string& name,
- std::shared_ptr<format::Reader> reader);
+                                        std::shared_ptr<format::Reader> reader);
   ~SptDataset() override;
 
   int GetLayerCount() SPT_CONST_SINCE_3_12 override { return static_cast<int>(layers_.size()); }

@@ -120,7 +120,7 @@ std::shared_ptr<format::Storage> storage_for(const std::string& path, format::Ma
 }
 
 std::shared_ptr<format::ScratchStorage> scratch_storage_near(const std::string& output,
-                                                      std::size_t memory_bytes) {
+                                                             std::size_t memory_bytes) {
   std::string folder =
       CPLGetConfigOption("CPL_TMPDIR", output.empty() ? "" : format::folder_of(output).c_str());
   if (is_virtual_path(folder) || access(folder.c_str(), W_OK) != 0) {

@@ -18,6 +18,6 @@ std::string anchored(const std::string& path);
 /// often held in memory; and in the system's folder if `output` is empty or not in a writable
 /// local one. The first `memory_bytes` stay in memory.
 std::shared_ptr<format::ScratchStorage> scratch_storage_near(const std::string& output,
-                                                      std::size_t memory_bytes = 0);
+                                                             std::size_t memory_bytes = 0);
 
 }  // namespace spt::driver

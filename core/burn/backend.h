@@ -100,6 +100,7 @@ class Backend {
 };
 
 /// `takes_turns` promises that no two lanes draw at once.
-std::unique_ptr<Backend> make_cpu_backend(unsigned lanes, const Tuning& tuning, bool takes_turns = false);
+std::unique_ptr<Backend> make_cpu_backend(unsigned lanes, const Tuning& tuning,
+                                          bool takes_turns = false);
 
 }  // namespace spt::burn

@@ -34,7 +34,8 @@ class CpuLane : public Lane {
 
 class CpuBackend : public Backend {
  public:
-  CpuBackend(unsigned lanes, const Tuning& tuning, bool takes_turns) : tuning_(tuning), takes_turns_(takes_turns || lanes == 1), lanes_(lanes) {}
+  CpuBackend(unsigned lanes, const Tuning& tuning, bool takes_turns)
+      : tuning_(tuning), takes_turns_(takes_turns || lanes == 1), lanes_(lanes) {}
 
   std::string name() const override { return cat("CPU (", counted(lanes_.size(), "thread"), ")"); }
   void begin_tile(const Canvas& host) override { canvas_ = host; }

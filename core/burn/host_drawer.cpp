@@ -96,8 +96,8 @@ class PartDrawer final : public HostDrawer {
           any_failed ? std::ranges::count_if(points, [](Point p) { return !is_finite(p); }) : 0;
       failed += static_cast<std::uint64_t>(lost);
       const bool is_ring = parts_[unit].is_ring();
-      if ((is_ring && lost > 0) ||
-          (lost == 0 && (is_ring || block.reaches_outside) && paths_miss(points, window, drawing.reach)))
+      if ((is_ring && lost > 0) || (lost == 0 && (is_ring || block.reaches_outside) &&
+                                    paths_miss(points, window, drawing.reach)))
         continue;
       draw_unit(drawing, rings, unit, end, lost == 0);
     }
@@ -108,7 +108,8 @@ class PartDrawer final : public HostDrawer {
   // The centre rule cannot tell a vertex from the middle of its pixel.
   bool locate_by_estimate(const Drawing& drawing, const BlockToDraw& block) {
     for (std::uint32_t strip = 0; strip < block.points.strip_count(); ++strip) {
-      if (!locator_.find_pixels(block, drawing.grid.to_pixel, target_->canvas().window, strip)) return false;
+      if (!locator_.find_pixels(block, drawing.grid.to_pixel, target_->canvas().window, strip))
+        return false;
       moved_[strip] = locator_.moved;
       Point* out = &pixels_[std::size_t{strip} * kStripPoints];
       for (std::uint32_t i = 0, count = block.points.strip_size(strip); i < count; ++i) {
@@ -155,8 +156,7 @@ class PartDrawer final : public HostDrawer {
     }
     if (!leader.is_ring() && !accumulator.counts_once()) {
       const HostPen pen = {drawing, accumulator, canvas.window, marks_};
-      for (std::uint32_t part = unit; part < end; ++part)
-        draw_line(pen, rings, part, all_drawable);
+      for (std::uint32_t part = unit; part < end; ++part) draw_line(pen, rings, part, all_drawable);
       return;
     }
     const std::size_t points = points_of_unit(unit, end);
@@ -226,7 +226,7 @@ class PartDrawer final : public HostDrawer {
   }
 
   void draw_line(const HostPen& pen, const Rings& rings, std::uint32_t index,
-                          bool all_drawable) const {
+                 bool all_drawable) const {
     const Part& part = rings.parts[index];
     const auto vertex = [&](std::uint32_t i) {
       return Vertex{pixels_[i].x, pixels_[i].y, rings.z != nullptr ? rings.z[i] : 0};

@@ -15,7 +15,8 @@ class HostTarget {
  public:
   /// With `runs`, the canvas gives only the window and the layout. `is_alone` says that no other
   /// thread draws on the canvas.
-  HostTarget(const Canvas& canvas, RunList* runs, const Checkpoint& checkpoint, bool is_alone = false)
+  HostTarget(const Canvas& canvas, RunList* runs, const Checkpoint& checkpoint,
+             bool is_alone = false)
       : canvas_(canvas), runs_(runs), checkpoint_(checkpoint), is_alone_(is_alone) {}
 
   const Canvas& canvas() const { return canvas_; }

@@ -79,7 +79,8 @@ HWY_INLINE auto estimate_axis(const PixelEstimate::Axis& axis, Floats u, Floats 
   return hn::Abs(value - whole - hn::Set(kFloats, 0.5F)) <= hn::Set(kFloats, axis.trusted);
 }
 
-// Along one axis: which pixels, with the ones before them, come near the range from `first` to `end`.
+// Along one axis: which pixels, with the ones before them, come near the range from `first` to
+// `end`.
 HWY_INLINE auto nears_range(const std::int32_t* at, int first, int end) {
   constexpr int kMargin = 2;
   const auto here = hn::Load(kIntegers, at);
@@ -159,10 +160,11 @@ void find_near_window(PixelStrip& pixels, std::uint32_t count, const Window& win
   for (std::uint32_t first = 0; first < count; first += 64) {
     std::uint64_t bits = 0;
     for (std::size_t bit = 0; bit < 64; bit += hn::Lanes(kIntegers)) {
-      bits |= bits_of(kIntegers,
-                      hn::And(nears_range(pixels.columns() + first + bit, window.left, window.right),
-                              nears_range(pixels.rows() + first + bit, window.top, window.bottom)))
-              << bit;
+      bits |=
+          bits_of(kIntegers,
+                  hn::And(nears_range(pixels.columns() + first + bit, window.left, window.right),
+                          nears_range(pixels.rows() + first + bit, window.top, window.bottom)))
+          << bit;
     }
     near.words[first / 64] = bits;
   }

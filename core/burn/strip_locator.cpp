@@ -12,8 +12,8 @@ format::Strip& StripLocator::on_map(const BlockToDraw& block, std::uint32_t stri
   return strip_;
 }
 
-bool StripLocator::find_pixels(const BlockToDraw& block, const Affine& to_pixel, const Window& window,
-                               std::uint32_t strip) {
+bool StripLocator::find_pixels(const BlockToDraw& block, const Affine& to_pixel,
+                               const Window& window, std::uint32_t strip) {
   pixels.columns()[-1] = pixels.columns()[format::kStripPoints - 1];
   pixels.rows()[-1] = pixels.rows()[format::kStripPoints - 1];
   StripMask doubtful{};

@@ -26,7 +26,7 @@ std::uint32_t part_kinds_of(const Geometries& geometries);
 
 /// `features` holds at least one feature.
 EncodedBlock encode_block(const Features& features, Encoding encoding,
- Compression of_columns = Compression::zstd);
+                          Compression of_columns = Compression::zstd);
 
 /// Encodes a block and calls emit(block, its size in memory), as a producer of InOrder does.
 void emit_encoded(const Features& features, Encoding encoding, const auto& emit) {

@@ -152,7 +152,9 @@ class ScratchNames : public ScratchStorage {
   std::shared_ptr<void> try_lock(const std::string& /*path*/) override {
     return std::make_shared<bool>();
   }
-  std::shared_ptr<ScratchStorage> apart() const override { return std::make_shared<ScratchNames>(space_); }
+  std::shared_ptr<ScratchStorage> apart() const override {
+    return std::make_shared<ScratchNames>(space_);
+  }
 
  private:
   std::shared_ptr<ScratchSpace> space_;
@@ -161,7 +163,8 @@ class ScratchNames : public ScratchStorage {
 
 }  // namespace
 
-std::shared_ptr<ScratchStorage> scratch_storage(const std::string& folder, std::size_t memory_bytes) {
+std::shared_ptr<ScratchStorage> scratch_storage(const std::string& folder,
+                                                std::size_t memory_bytes) {
   return std::make_shared<ScratchNames>(std::make_shared<ScratchSpace>(folder, memory_bytes));
 }
 

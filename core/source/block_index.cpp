@@ -27,7 +27,8 @@ Box BlockIndex::pixels_of(const Box& map, std::size_t layer) const {
 // Calls visit(page, a placer of its layer), with a thread for each page that is not yet known.
 void BlockIndex::for_each_page(const std::vector<IndexedPage*>& pages, const auto& is_known,
                                const auto& visit) {
-  const auto unknown = static_cast<std::size_t>(std::ranges::count_if(pages, std::not_fn(is_known)));
+  const auto unknown =
+      static_cast<std::size_t>(std::ranges::count_if(pages, std::not_fn(is_known)));
   const unsigned threads = std::clamp<std::size_t>(unknown, 1, threads_);
   std::vector<std::optional<Placer>> placers(threads);
   std::vector<std::size_t> placed(threads, SIZE_MAX);
@@ -65,7 +66,8 @@ void BlockIndex::focus(const Window& window) {
     if (page.blocks.empty() && window_.meets(page.pixels)) unread.push_back(&page);
   }
   for_each_page(
-      unread, [&](const IndexedPage* page) { return boxes_[page->layer]->has_blocks(page->number); },
+      unread,
+      [&](const IndexedPage* page) { return boxes_[page->layer]->has_blocks(page->number); },
       [&](IndexedPage& page, Placer& placer) {
         page.blocks = boxes_[page.layer]->blocks(page.number, placer);
       });

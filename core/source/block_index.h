@@ -55,7 +55,8 @@ class BlockIndex {
   };
 
   Box pixels_of(const Box& map, std::size_t layer) const;
-  void for_each_page(const std::vector<IndexedPage*>& pages, const auto& is_known, const auto& visit);
+  void for_each_page(const std::vector<IndexedPage*>& pages, const auto& is_known,
+                     const auto& visit);
 
   std::span<const PlacedLayer> layers_;
   Affine to_pixel_;

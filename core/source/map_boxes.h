@@ -1,5 +1,5 @@
-// Where the pages and the blocks of one layer lie on a map. That holds for every grid on the map, so
-// it is worked out when it is first needed, and kept.
+// Where the pages and the blocks of one layer lie on a map. That holds for every grid on the map,
+// so it is worked out when it is first needed, and kept.
 #pragma once
 
 #include <atomic>

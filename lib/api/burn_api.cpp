@@ -17,7 +17,8 @@ struct SPTBurnSource {
 struct SPTBurnJob {
   std::optional<const spt::BurnPlan> plan;
   /// One for each thread that burns at the same time.
-  spt::Pool<spt::BurnSession> sessions{[this] { return std::make_shared<spt::BurnSession>(*plan); }};
+  spt::Pool<spt::BurnSession> sessions{
+      [this] { return std::make_shared<spt::BurnSession>(*plan); }};
   std::once_flag has_source_state;
   std::string source_state;
   bool in_memory = false;

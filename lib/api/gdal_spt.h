@@ -94,8 +94,8 @@ SPT_API GDALDatasetH SPTBurnJobRun(SPTBurnJob* job, const char* output, int x_of
 
 typedef struct SPTBurnSource SPTBurnSource;
 
-/** Reads the features and the fields that -l, -where, -sql, -dialect, -oo, -s_srs, -a and -by choose.
- * It uses `source_dataset`, if that is given, until it and its jobs are closed. */
+/** Reads the features and the fields that -l, -where, -sql, -dialect, -oo, -s_srs, -a and -by
+ * choose. It uses `source_dataset`, if that is given, until it and its jobs are closed. */
 SPT_API SPTBurnSource* SPTBurnSourceOpen(const char* source, GDALDatasetH source_dataset,
                                          const SPTBurnOptions* options, GDALProgressFunc progress,
                                          void* progress_data);

@@ -56,7 +56,8 @@ void refuse_source_as_output(const BurnOptions& options) {
   check_output(path, {options.source.name}, true);
   // Looking into a pipe would wait for ever.
   VSIStatBufL status;
-  if (VSIStatL(path.c_str(), &status) != 0 || !(VSI_ISREG(status.st_mode) || VSI_ISDIR(status.st_mode)))
+  if (VSIStatL(path.c_str(), &status) != 0 ||
+      !(VSI_ISREG(status.st_mode) || VSI_ISDIR(status.st_mode)))
     return;
   const bool is_raster = opens_as(path, GDAL_OF_RASTER);
   if (keeps_contents && (is_raster || !options.updates(true))) return;
@@ -99,7 +100,8 @@ BurnResult burn_window(BurnSession& session, const Window& window, const std::st
   const BurnPlan& plan = session.plan();
   if (!path.empty()) {
     const std::lock_guard lock(plan.input->gdal_turn);
-    check_output(path, plan.input->source.files(plan.options.grid.like), plan.options.output.overwrite);
+    check_output(path, plan.input->source.files(plan.options.grid.like),
+                 plan.options.output.overwrite);
   }
   if (!path.empty() && &find_raster_driver(plan.options.output.format, path) != plan.raster.driver)
     throw UsageError(path, ": the job was planned for a GeoTIFF. Name another format with -of");

@@ -6,8 +6,8 @@
 
 namespace spt {
 
-/// For a command line, whose last name is the output. Throws UsageError if that looks like a source,
-/// because the output was forgotten.
+/// For a command line, whose last name is the output. Throws UsageError if that looks like a
+/// source, because the output was forgotten.
 void refuse_source_as_output(const BurnOptions& options);
 
 /// Plans a burn, and draws all of it into the output that the options name.

@@ -32,7 +32,7 @@ void diagnose(const BurnOutcome& outcome) {
     return layer.to_map.kind != project::Transformation::Kind::none;
   });
   const bool saw_every_block = outcome.index.point_count() >= outcome.plan.stored_points() &&
- std::ranges::none_of(outcome.plan.layers, &SourceLayer::is_narrowed);
+                               std::ranges::none_of(outcome.plan.layers, &SourceLayer::is_narrowed);
   if (projects && failed > 0 && failed == report.points && saw_every_block) {
     const std::lock_guard lock(outcome.plan.input->gdal_turn);
     throw UsageError(source, ": none of its ", failed, " vertices can be projected from ",
@@ -65,7 +65,8 @@ void diagnose(const BurnOutcome& outcome) {
          "Choose a wider type with -ot");
   }
   // A window may well be empty.
-  const bool is_window = options.window || outcome.plan.use == BurnPlan::Use::chips || outcome.window.area() < outcome.plan.window.area();
+  const bool is_window = options.window || outcome.plan.use == BurnPlan::Use::chips ||
+                         outcome.window.area() < outcome.plan.window.area();
   if (outcome.tiles.reached_any_pixel || is_window || options.invert) return;
   warn(source, ": nothing was burned", why_nothing_was_burned(outcome, saw_every_block));
 }

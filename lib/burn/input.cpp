@@ -53,7 +53,8 @@ void BurnInput::read(LayerNeeds needs, const Progress& progress, const Notify& n
   needs.resources = options.resources;
   needs.output = options.output.name;
   layers = source.read_layers(needs, progress, notify);
-  if (options.by) classes.emplace(*options.by, layers, options.most_classes(), options.resources.thread_count());
+  if (options.by)
+    classes.emplace(*options.by, layers, options.most_classes(), options.resources.thread_count());
   read_seconds = watch.seconds();
 }
 
@@ -86,7 +87,9 @@ void BurnInput::lend_to(BurnOptions& other) const {
     return std::tie(s.open.settings, s.layers, s.where, s.sql, s.dialect, s.crs, o.attribute, o.by);
   };
   refuse_if(choices(other) != choices(options),
-            options.source.name + " has been read with other -l, -where, -sql, -dialect, -oo, -s_srs, -a or -by. Give the same, or open it again");
+            options.source.name +
+                " has been read with other -l, -where, -sql, -dialect, -oo, -s_srs, -a or -by. "
+                "Give the same, or open it again");
   other.source = options.source;
 }
 

@@ -95,9 +95,12 @@ void BurnOptions::finish() const {
             "-merge length cannot be combined with -3d or -i");
   refuse_if(codes && !by, "-codes needs -by FIELD");
   refuse_if(codes && (!burn_values.empty() || use_z || (!attribute.empty() && !adds_up())),
-            "-codes burns the number of each class, so leave out -burn, -3d and -a. With -merge sum or length, -a may weigh the classes");
+            "-codes burns the number of each class, so leave out -burn, -3d and -a. With -merge "
+            "sum or length, -a may weigh the classes");
   refuse_if(codes && merge == MergeMode::mean, "-codes cannot be combined with -merge mean");
-  refuse_if(codes && update, "-codes cannot update a raster, whose classes may have other numbers. Burn all the sources at once");
+  refuse_if(codes && update,
+            "-codes cannot update a raster, whose classes may have other numbers. Burn all the "
+            "sources at once");
   source.check();
   grid.check();
   refuse_if(update && output.overwrite, "Give either -update or -overwrite");

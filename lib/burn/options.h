@@ -42,7 +42,9 @@ struct BurnOptions {
   bool adds_up() const { return merge_mode() >= MergeMode::sum; }
   /// Whether the codes are values like those of -a, and are not chosen from a sum for each class.
   bool burns_codes() const { return codes && !adds_up(); }
-  std::size_t most_classes() const { return burns_codes() ? BandClasses::kMaxCodes : BandClasses::kMaxBands; }
+  std::size_t most_classes() const {
+    return burns_codes() ? BandClasses::kMaxCodes : BandClasses::kMaxBands;
+  }
   /// Whether any option makes sense only for a new raster.
   bool describes_new_raster() const;
   /// Whether gdal_rasterize takes this command line, and so decides what it means.

@@ -87,7 +87,8 @@ BurnPlan::BurnPlan(BurnOptions given, std::shared_ptr<BurnInput> read, GDALDatas
   placement = place(grid_request(options, compatible), layers, existing, notify, &input->maps);
   crs_name = describe(placement.raster.crs.get());
   drawing = drawing_of(*this, notify);
-  values.emplace(options, compatible, updating, layers, input->classes ? &*input->classes : nullptr);
+  values.emplace(options, compatible, updating, layers,
+                 input->classes ? &*input->classes : nullptr);
   const Grid& grid = placement.grid;
   window = options.window.value_or(Window{0, 0, grid.width, grid.height});
   if (window.right > grid.width || window.bottom > grid.height)

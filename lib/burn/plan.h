@@ -19,7 +19,8 @@ struct BurnPlan {
     chips,    ///< The same, and it is one of many grids on its source, so it may well stay empty.
   };
 
-  /// `read` has been read for these options, or for any. `existing` is the raster to update, or null.
+  /// `read` has been read for these options, or for any. `existing` is the raster to update, or
+  /// null.
   BurnPlan(BurnOptions given, std::shared_ptr<BurnInput> read, GDALDataset* existing, Use purpose,
            const Notify& notify);
   BurnPlan(const BurnPlan&) = delete;
@@ -43,9 +44,9 @@ struct BurnPlan {
   Placement placement;
   burn::Drawing drawing;
   std::optional<ValuePlan> values;
-  Window window;      ///< The part of the full grid that the options ask for.
+  Window window;         ///< The part of the full grid that the options ask for.
   std::string crs_name;  ///< The raster's, for messages.
-  RasterSpec raster;  ///< What all of `window` would make, unless this is an update.
+  RasterSpec raster;     ///< What all of `window` would make, unless this is an update.
 };
 
 }  // namespace spt

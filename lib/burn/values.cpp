@@ -66,7 +66,11 @@ std::vector<int> bands_named(const std::vector<std::string>& wanted, const SinkL
 
 ValuePlan::ValuePlan(const BurnOptions& options, bool compatible, bool updating,
                      const std::vector<SourceLayer>& layers, const BandClasses* classes)
-    : options_(options), compatible_(compatible), updating_(updating), mode_(options.merge_mode()), classes_(classes) {
+    : options_(options),
+      compatible_(compatible),
+      updating_(updating),
+      mode_(options.merge_mode()),
+      classes_(classes) {
   for (const SourceLayer& layer : layers) {
     if (layer.value_field) value_fields_.push_back(layer.field(*layer.value_field));
     if (!options.use_z || mode_ == MergeMode::count) continue;
@@ -77,11 +81,13 @@ ValuePlan::ValuePlan(const BurnOptions& options, bool compatible, bool updating,
            " has no Z, so -3d burns 0. For heights in a field, use -a");
   }
   if (options.by)
-    BandClasses::refuse_too_many(options.by->field, classes->names().size(), options.most_classes());
+    BandClasses::refuse_too_many(options.by->field, classes->names().size(),
+                                 options.most_classes());
 }
 
 bool ValuePlan::is_constant() const {
-  return mode_ == MergeMode::count || (options_.attribute.empty() && !options_.use_z && !options_.burns_codes());
+  return mode_ == MergeMode::count ||
+         (options_.attribute.empty() && !options_.use_z && !options_.burns_codes());
 }
 
 bool ValuePlan::is_sum() const {
@@ -131,9 +137,11 @@ void ValuePlan::describe_codes(RasterSpec& spec) const {
                 GDALGetDataTypeName(spec.type), ". Choose a wider type with -ot"));
   refuse_if(options_.initial_values.size() > 1, "-codes makes one band, so -init takes one value");
   spec.nodata = options_.output.nodata.value_or(CellValue());
-  for (const CellValue& background : {*spec.nodata, options_.initial_values.empty() ? CellValue() : options_.initial_values[0]}) {
-    refuse_if(background.real >= 1 && background.real <= last,
-              cat("-codes gives ", background.real, " to a class. Choose another -init or -a_nodata"));
+  for (const CellValue& background :
+       {*spec.nodata, options_.initial_values.empty() ? CellValue() : options_.initial_values[0]}) {
+    refuse_if(
+        background.real >= 1 && background.real <= last,
+        cat("-codes gives ", background.real, " to a class. Choose another -init or -a_nodata"));
   }
   spec.overview_resampling = "NEAREST";
   spec.band_names = {options_.by.value().field};

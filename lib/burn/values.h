@@ -29,7 +29,11 @@ class ValuePlan {
             const std::vector<SourceLayer>& layers, const BandClasses* classes);
 
   const BandClasses* classes() const { return classes_; }
-  int canvas_bands() const { return classes_ != nullptr && !options_.burns_codes() ? static_cast<int>(classes_->names().size()) : 1; }
+  int canvas_bands() const {
+    return classes_ != nullptr && !options_.burns_codes()
+               ? static_cast<int>(classes_->names().size())
+               : 1;
+  }
 
   /// Whether a new raster needs to know only which pixels are reached.
   bool only_covers() const { return is_constant() && !is_sum(); }

@@ -200,9 +200,9 @@ std::shared_ptr<KeptPair> kept_pair(const std::string& key) {
 
 struct CrsPair::Offer {
   std::function<Proj()> make;  ///< Quicker than the pool, but its result must stay on one thread.
-  bool has_checked;  ///< Whether PROJ has been run, and so is likely to be again.
+  bool has_checked;            ///< Whether PROJ has been run, and so is likely to be again.
   Pool<OGRCoordinateTransformation> pool{[maker = make] { return make_on_own_thread(maker); }};
-  std::vector<Candidate> candidates{};            ///< None if everything is left to PROJ.
+  std::vector<Candidate> candidates{};  ///< None if everything is left to PROJ.
   /// By whether they ignore heights. Each is made when it is first needed.
   std::array<std::shared_ptr<const project::Atlas>, 2> atlases{};
 };
@@ -245,8 +245,7 @@ Transformation CrsPair::choose(const Box& extent, bool needs_heights) const {
   const bool is_by_point = EQUAL(CPLGetConfigOption("OGR_CT_OP_SELECTION", "PROJ"), "PROJ");
   if (!is_by_point || (needs_heights && !is_flat && changes_heights(proj, extent))) return way;
   std::shared_ptr<const project::Atlas>& atlas = offer_->atlases.at(is_flat ? 1 : 0);
-  if (auto reserved =
-          atlas ? std::nullopt : borders_and_grids(offer_->candidates, *from_)) {
+  if (auto reserved = atlas ? std::nullopt : borders_and_grids(offer_->candidates, *from_)) {
     add_axes(*from_, *to_, *reserved);
     atlas = std::make_shared<project::Atlas>(
         project::Atlas::Definition{way.borrow_from_proj, metres_per_unit(*from_),

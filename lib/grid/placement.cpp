@@ -107,11 +107,11 @@ std::vector<source::PlacedLayer> follow(
 KnownMaps::Map map_in(const Crs& crs, const GridRequest& options,
                       const std::vector<SourceLayer>& layers, bool is_given, KnownMaps* known) {
   constexpr std::size_t kMostMaps = 128;
-  const std::string key =
-      known == nullptr ? ""
-                       : cat(identity_of(crs.get()), '\n', int{is_given}, int{options.compatible},
-                             int{options.wrap_dateline}, int{options.needs_heights},
-                             int{options.assigned_crs.empty()});
+  const std::string key = known == nullptr
+                              ? ""
+                              : cat(identity_of(crs.get()), '\n', int{is_given},
+                                    int{options.compatible}, int{options.wrap_dateline},
+                                    int{options.needs_heights}, int{options.assigned_crs.empty()});
   if (known != nullptr && known->by_request.contains(key)) return known->by_request.at(key);
   KnownMaps::Map map = {find_routes(options, layers, crs, is_given), {}};
   map.layers = follow(layers, map.routes,
@@ -162,7 +162,8 @@ Placement place(const GridRequest& options, std::vector<SourceLayer>& layers, GD
       if (torn[i].tears || has_transformer) placed[i] = torn[i];
     }
   } else if (has_transformer) {
-    placed = follow(layers, routes, [&](const Route& route) { return tears_of_projection(options, route, crs); });
+    placed = follow(layers, routes,
+                    [&](const Route& route) { return tears_of_projection(options, route, crs); });
   }
 
   for (std::size_t i = 0; i < layers.size(); ++i) {

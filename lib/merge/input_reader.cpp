@@ -259,8 +259,8 @@ void read_input(const DatasetRef& input, const MergeOptions& options, unsigned t
   for (const std::string& member : members) {
     const GDALDatasetUniquePtr dataset =
         open_vector(member, options.source.open, LayerOrder::together);
-    read_dataset(members.size() == 1 ? input.name : member, *dataset, member, options, threads, choices,
-                 emit);
+    read_dataset(members.size() == 1 ? input.name : member, *dataset, member, options, threads,
+                 choices, emit);
   }
 }
 

@@ -27,7 +27,9 @@ void read_inputs(const std::vector<DatasetRef>& inputs, const MergeOptions& opti
     const ThreadRelay::Scope relayed(relay);
     // The failure waits its turn, so that the same input is blamed whatever the timing.
     try {
-      naming_failures(inputs[input].name, [&] { read_input(inputs[input], options, divide_up<std::size_t>(threads, inputs.size()), emit); });
+      naming_failures(inputs[input].name, [&] {
+        read_input(inputs[input], options, divide_up<std::size_t>(threads, inputs.size()), emit);
+      });
     } catch (const UsageError& error) {
       emit(InputFailure{error.what(), true}, 0);
     } catch (const Error& error) {
@@ -58,8 +60,8 @@ void read_inputs(const std::vector<DatasetRef>& inputs, const MergeOptions& opti
     warn("Skipped ", failure.message);
     result.skipped.push_back(inputs[input].name);
   };
-  InOrder<InputEvent>::run(inputs.size(), threads, kQueuedBytes, produce,
-                           consume, [&](std::size_t input) {
+  InOrder<InputEvent>::run(inputs.size(), threads, kQueuedBytes, produce, consume,
+                           [&](std::size_t input) {
                              relay.deliver();
                              progress(fraction(input, inputs.size()));
                            });
@@ -130,7 +132,9 @@ MergeResult merge_vectors(const MergeOptions& options, const Progress& progress,
   if (!options.target_crs.empty()) parse_crs(options.target_crs, "-t_srs");
   for (const DatasetRef& input : options.inputs) {
     refuse_if(same_file(input.name, options.output),
-              options.output + ": the output is also an input. To add to it, leave it out of the inputs and use -append");
+              options.output +
+                  ": the output is also an input. To add to it, leave it out of the inputs and use "
+                  "-append");
   }
   const std::vector<DatasetRef> inputs = list_inputs(options.inputs, options.output, "merged");
   const bool output_exists = exists(options.output);

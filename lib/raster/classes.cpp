@@ -9,8 +9,8 @@
 namespace spt {
 namespace {
 
-// The first are Okabe and Ito's, which colour-blind readers can tell apart. Later ones step round the
-// hues by the golden angle, so that neighbours in the list differ.
+// The first are Okabe and Ito's, which colour-blind readers can tell apart. Later ones step round
+// the hues by the golden angle, so that neighbours in the list differ.
 GDALColorEntry colour_of(std::size_t index) {
   constexpr std::array<std::array<short, 3>, 7> kFirst = {{{0, 114, 178},
                                                            {230, 159, 0},

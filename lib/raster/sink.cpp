@@ -99,14 +99,17 @@ class MemorySink final : public RasterSink {
   MemorySink(GDALDataset& dataset, std::string name)
       : layout_(layout_of(dataset, std::move(name), SinkLayout::Blank::zero)) {
     for (const SinkBand& band : layout_.bands) {
-      bands_.push_back(static_cast<std::uint8_t*>(dataset.GetInternalHandle(cat("MEMORY", bands_.size() + 1).c_str())));
+      bands_.push_back(static_cast<std::uint8_t*>(
+          dataset.GetInternalHandle(cat("MEMORY", bands_.size() + 1).c_str())));
       prefer_huge_pages(bands_.back(), std::size_t{1} * layout_.width * layout_.height *
                                            GDALGetDataTypeSizeBytes(band.type));
     }
   }
 
   const SinkLayout& layout() const override { return layout_; }
-  void read(const Cells& /*cells*/) override { throw Error(layout_.name, " is new, and is not read"); }
+  void read(const Cells& /*cells*/) override {
+    throw Error(layout_.name, " is new, and is not read");
+  }
   void release() override {}
 
   Store encode(const Cells& cells) override {

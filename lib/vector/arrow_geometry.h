@@ -12,8 +12,9 @@ namespace spt {
 
 class ArrowGeometry {
  public:
-  /// Reads child `column` of `table`. Lists alone do not tell a line from a multipoint, or a polygon
-  /// from several lines, so they need their `shape`. Nothing if the column has another layout.
+  /// Reads child `column` of `table`. Lists alone do not tell a line from a multipoint, or a
+  /// polygon from several lines, so they need their `shape`. Nothing if the column has another
+  /// layout.
   static std::optional<ArrowGeometry> of(const ArrowSchema& table, int column, format::Shape shape);
   /// Points, from two children whose fields are numbers. A null or a NaN makes no geometry.
   static ArrowGeometry of_coordinates(int x, int y);

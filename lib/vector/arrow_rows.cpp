@@ -22,8 +22,9 @@ void ArrowRows::fetch_batch() {
     const ArrowArray& child = *batch->children[column];
     return agrees(*schema.children[column], child) && child.length >= batch->offset + batch->length;
   };
-  if (batch && !(batch->n_children == schema.n_children && std::ranges::all_of(columns_, is_sound) &&
-                 std::ranges::all_of(geometry_.columns(), is_sound)))
+  if (batch &&
+      !(batch->n_children == schema.n_children && std::ranges::all_of(columns_, is_sound) &&
+        std::ranges::all_of(geometry_.columns(), is_sound)))
     throw UnnamedError("a batch of features disagrees with its schema");
   batch_ = std::move(batch);
 }

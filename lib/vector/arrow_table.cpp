@@ -60,7 +60,8 @@ int geometry_column(const ArrowSchema& table, const std::string& primary) {
   for (int i = 0; i < table.n_children; ++i) {
     const std::string_view extension = extension_of(*table.children[i]);
     const std::string name = lower_case(name_of(*table.children[i]));
-    if (extension == "ogc.wkb" || (extension.starts_with("geoarrow.") && extension != "geoarrow.box"))
+    if (extension == "ogc.wkb" ||
+        (extension.starts_with("geoarrow.") && extension != "geoarrow.box"))
       marked.push_back(i);
     if (name == "geometry" || name == "geom" || name == "wkb_geometry" || name == "wkb")
       named.push_back(i);
@@ -98,7 +99,8 @@ TableGeometry find_geometry(const ArrowSchema& table, const char* x, const char*
   if (std::string_view(table.format) != "+s")
     throw UnnamedError("it is a single column, not a table. Put it in one");
   if (x != nullptr && y != nullptr)
-    return {ArrowGeometry::of_coordinates(coordinate_column(table, x), coordinate_column(table, y)), ""};
+    return {ArrowGeometry::of_coordinates(coordinate_column(table, x), coordinate_column(table, y)),
+            ""};
   const CPLJSONObject geoparquet = parse_json(metadata_item(table, "geo"));
   const int column = geometry_column(table, geoparquet.GetString("primary_column"));
   const ArrowSchema& child = *table.children[column];

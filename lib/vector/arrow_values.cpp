@@ -71,7 +71,8 @@ void add_time(const ArrowView& values, std::int64_t row, format::Column& out) {
                                   : format[2] == 'm' ? 1'000
                                   : format[2] == 'u' ? 1'000'000
                                                      : 1'000'000'000;
-  add_timestamp(values.get<std::int64_t>(row), per_second, format.size() > std::strlen("tss:"), out);
+  add_timestamp(values.get<std::int64_t>(row), per_second, format.size() > std::strlen("tss:"),
+                out);
 }
 
 std::optional<std::pair<FieldType, OGRFieldSubType>> types_for(std::string_view format) {
@@ -159,7 +160,8 @@ void add_timestamp(std::int64_t count, std::int64_t per_second, bool is_utc, for
       static_cast<std::uint8_t>(time.tm_hour),
       static_cast<std::uint8_t>(time.tm_min),
       is_utc ? kUtc : std::uint8_t{0},
-      static_cast<float>(time.tm_sec + static_cast<double>(rest) / static_cast<double>(per_second))};
+      static_cast<float>(time.tm_sec +
+                         static_cast<double>(rest) / static_cast<double>(per_second))};
   out.add_bytes({reinterpret_cast<const char*>(&stored), sizeof stored});
 }
 

@@ -40,8 +40,9 @@ void for_distinct_values(const format::Column& column, BandOf band_of, Assign as
   }
 }
 
-std::vector<std::string> all_values(const std::string& field, const std::vector<SourceLayer>& layers,
-                                    std::size_t limit, unsigned threads) {
+std::vector<std::string> all_values(const std::string& field,
+                                    const std::vector<SourceLayer>& layers, std::size_t limit,
+                                    unsigned threads) {
   std::set<std::string> values;
   std::mutex mutex;
   const auto note = [&](const std::string& value) {
@@ -70,8 +71,8 @@ void BandClasses::refuse_too_many(const std::string& field, std::size_t count, s
                    field, "=A,B,C");
 }
 
-BandClasses::BandClasses(const BandSplit& split, const std::vector<SourceLayer>& layers, std::size_t limit,
-                         unsigned threads)
+BandClasses::BandClasses(const BandSplit& split, const std::vector<SourceLayer>& layers,
+                         std::size_t limit, unsigned threads)
     : names_(split.values) {
   const bool numeric = std::ranges::all_of(layers, [](const SourceLayer& layer) {
     return format::is_number(layer.field(layer.band_field.value()).type);

@@ -111,8 +111,8 @@ class Ingest {
           target_.take(item.first, std::move(item.second));
         },
         [&](std::size_t) {
-          target_.progress(expected_features_ > 0 ? std::min(1.0, fraction(done, expected_features_))
-                                                  : 0);
+          target_.progress(
+              expected_features_ > 0 ? std::min(1.0, fraction(done, expected_features_)) : 0);
         });
     return reports_;
   }
@@ -126,7 +126,8 @@ class Ingest {
     return {requests_[request], fields_[request], trap,
             [this, request, points_before, &emit](format::Features block) mutable {
               const std::size_t points = block.geometries.points.size();
-              format::EncodedBlock encoded = target_.encode(request, std::move(block), points_before);
+              format::EncodedBlock encoded =
+                  target_.encode(request, std::move(block), points_before);
               points_before += points;
               const std::size_t bytes = encoded.stored_size();
               emit({request, std::move(encoded)}, bytes);
@@ -172,7 +173,8 @@ class Ingest {
   std::optional<source::BlockSource> stored_blocks() const {
     const IngestRequest& request = requests_[0];
     driver::SptDataset* triple = driver::as_own(dataset_);
-    const auto* layer = triple != nullptr ? dynamic_cast<driver::SptLayer*>(request.layer) : nullptr;
+    const auto* layer =
+        triple != nullptr ? dynamic_cast<driver::SptLayer*>(request.layer) : nullptr;
     if (layer == nullptr || request.purpose != IngestRequest::Purpose::copying || request.prepare ||
         request.point_columns || !request.where.empty() ||
         request.layer->GetSpatialFilter() != nullptr)
@@ -189,7 +191,9 @@ class Ingest {
       });
     };
     return run_tasks(
-        [&](std::size_t page) { return page < pages ? Work(std::bind_front(read_page, page)) : nullptr; },
+        [&](std::size_t page) {
+          return page < pages ? Work(std::bind_front(read_page, page)) : nullptr;
+        },
         pages);
   }
 
@@ -200,14 +204,15 @@ class Ingest {
       ArrowRows::Portion portion;
       scan(0, nullptr, [&](LayerScan&) { portion = next_portion(rows); });
       if (portion.rows == 0) return nullptr;
-      return [&, portion, before = std::exchange(points, points + portion.points)](const Emit& emit) {
-        scan(before, emit, [&](LayerScan& out) { out.add(rows, portion); });
-      };
+      return
+          [&, portion, before = std::exchange(points, points + portion.points)](const Emit& emit) {
+            scan(before, emit, [&](LayerScan& out) { out.add(rows, portion); });
+          };
     };
     // Each thread would cost a small layer more than it saves.
     constexpr GIntBig kFeaturesForAThread = 256;
-    return run_tasks(next, expected_features_ < 0 ? SIZE_MAX
-                                                  : 1 + expected_features_ / kFeaturesForAThread);
+    return run_tasks(
+        next, expected_features_ < 0 ? SIZE_MAX : 1 + expected_features_ / kFeaturesForAThread);
   }
 
   struct Reopened {
@@ -257,7 +262,8 @@ class Ingest {
       const FeatureRange& range = ranges[task];
       return [&, before = std::exchange(bytes, bytes + range.bytes)](const Emit& emit) {
         const std::shared_ptr<Reopened> opened = handles.borrow();
-        scan(before / sizeof(Point), emit, [&](LayerScan& out) { read_range(*opened, range, out); });
+        scan(before / sizeof(Point), emit,
+             [&](LayerScan& out) { read_range(*opened, range, out); });
       };
     };
     return run_tasks(next, ranges.size());

@@ -39,13 +39,15 @@ std::optional<GIntBig> queried_number(GDALDataset& dataset, const std::string& q
 // A view has no key that its rows are ordered by.
 bool is_keyed_table(GDALDataset& dataset, OGRLayer& layer) {
   return *layer.GetFIDColumn() != '\0' &&
-         queried_number(dataset, "SELECT COUNT(*) FROM sqlite_master WHERE type = 'table' AND name = " +
-                                     as_sql_text(layer.GetName())) == 1;
+         queried_number(dataset,
+                        "SELECT COUNT(*) FROM sqlite_master WHERE type = 'table' AND name = " +
+                            as_sql_text(layer.GetName())) == 1;
 }
 
 std::uint64_t bytes_of_a_layer(GDALDataset& dataset) {
   VSIStatBufL status;
-  const bool is_file = VSIStatL(dataset.GetDescription(), &status) == 0 && VSI_ISREG(status.st_mode);
+  const bool is_file =
+      VSIStatL(dataset.GetDescription(), &status) == 0 && VSI_ISREG(status.st_mode);
   return is_file ? status.st_size / dataset.GetLayerCount() : 0;
 }
 
@@ -109,7 +111,8 @@ std::vector<FeatureRange> ranges_of(GDALDataset& dataset, const IngestRequest& r
     return {};  // The driver may have an index for the condition, and an order of its own.
   } else if (is_of_driver(dataset, {"GPKG"})) {
     ranges = ranges_of_keys(dataset, layer, bytes);
-  } else if (is_of_driver(dataset, {"Parquet"}) && layer.TestCapability(OLCFastSetNextByIndex) != 0) {
+  } else if (is_of_driver(dataset, {"Parquet"}) &&
+             layer.TestCapability(OLCFastSetNextByIndex) != 0) {
     ranges = ranges_of_row_groups(layer, bytes);
   }
   if (ranges.size() < 2) ranges.clear();
@@ -130,7 +133,8 @@ bool can_narrow(GDALDataset& dataset, const IngestRequest& request) {
   if (is_of_driver(dataset, {"ESRI Shapefile"})) return true;
   return layer.TestCapability(OLCFastSpatialFilter) != 0 &&
          (is_of_driver(dataset, {"FlatGeobuf", "Parquet"}) ||
-          (is_of_driver(dataset, {"GPKG"}) && request.where.empty() && is_keyed_table(dataset, layer)));
+          (is_of_driver(dataset, {"GPKG"}) && request.where.empty() &&
+           is_keyed_table(dataset, layer)));
 }
 
 bool pays_to_narrow(OGRLayer& layer, const Box& extent, const Box& area) {
@@ -150,7 +154,8 @@ bool narrow_to(GDALDataset& dataset, OGRLayer& layer, const Box& area) {
     return true;
   }
   // GDAL's own spatial filter would give the features in the order of the R-tree.
-  const std::string tree = as_sql_name(cat("rtree_", layer.GetName(), '_', layer.GetGeometryColumn()));
+  const std::string tree =
+      as_sql_name(cat("rtree_", layer.GetName(), '_', layer.GetGeometryColumn()));
   layer.SetAttributeFilter(cat(as_sql_name(layer.GetFIDColumn()), " IN (SELECT id FROM ", tree,
                                " WHERE maxx >= ", area.x.min, " AND minx <= ", area.x.max,
                                " AND maxy >= ", area.y.min, " AND miny <= ", area.y.max, ')')

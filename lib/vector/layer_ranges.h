@@ -20,8 +20,9 @@ struct FeatureRange {
   std::uint64_t bytes;  ///< Of the file, roughly.
 };
 
-/// In the order of the features, and the same for any number of threads. Empty if the layer is small,
-/// or cannot be read in ranges. It must be prepared for the request, which it may need again after.
+/// In the order of the features, and the same for any number of threads. Empty if the layer is
+/// small, or cannot be read in ranges. It must be prepared for the request, which it may need again
+/// after.
 std::vector<FeatureRange> ranges_of(GDALDataset& dataset, const IngestRequest& request);
 
 /// Makes the range's first feature the next one. Returns false if there is none.

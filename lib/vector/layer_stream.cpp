@@ -28,8 +28,9 @@ bool suits_arrow_stream(GDALDataset& dataset, OGRLayer& layer, const IngestReque
 bool stands_for(const ArrowSchema& column, format::FieldType type) {
   const std::optional<format::Field> field = field_for(column);
   return field && column.dictionary == nullptr && column.format[0] != 'd' &&
-         (is_integer(type) ? is_integer(field->type)
-                           : field->type == type && (is_number(type) || type == format::FieldType::text));
+         (is_integer(type)
+              ? is_integer(field->type)
+              : field->type == type && (is_number(type) || type == format::FieldType::text));
 }
 
 // Throws UnnamedError if the stream fails.
@@ -37,7 +38,8 @@ std::unique_ptr<ArrowRows> try_stream(OGRLayer& layer, const IngestRequest& requ
                                       bool asks_for_wkb, std::int64_t most_rows) {
   const bool has_ids = std::ranges::count(request.fields, kIdField) > 0;
   // A small batch stays in the cache, and the next can be fetched while it is parsed.
-  const char* const options[] = {"MAX_FEATURES_IN_BATCH=4096", has_ids ? "INCLUDE_FID=YES" : "INCLUDE_FID=NO",
+  const char* const options[] = {"MAX_FEATURES_IN_BATCH=4096",
+                                 has_ids ? "INCLUDE_FID=YES" : "INCLUDE_FID=NO",
                                  asks_for_wkb ? "GEOMETRY_ENCODING=WKB" : nullptr, nullptr};
   ArrowArrayStream opened{};
   if (!layer.GetArrowStream(&opened, options)) return nullptr;

@@ -1,5 +1,5 @@
-// Opens GDAL's Arrow stream of a layer, which is several times faster than its features. The streams
-// go wrong in ways that the features do not, so one is used only where
+// Opens GDAL's Arrow stream of a layer, which is several times faster than its features. The
+// streams go wrong in ways that the features do not, so one is used only where
 // autotest_py/test_source_formats.py shows the two equal.
 #pragma once
 

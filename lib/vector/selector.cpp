@@ -42,7 +42,8 @@ class BlockSelector {
       if (std::ranges::count(passes_, 1) == 0) return out.bands.assign(passes_.size(), kNoBand);
     }
     if (shared_->classes != nullptr)
-      shared_->classes->classify(SourceLayer::values_in(block, layer.band_field.value()), out.bands);
+      shared_->classes->classify(SourceLayer::values_in(block, layer.band_field.value()),
+                                 out.bands);
     if (filter_) {
       out.bands.resize(passes_.size());
       for (std::size_t row = 0; row < passes_.size(); ++row)

@@ -171,7 +171,8 @@ std::vector<SourceLayer> VectorSource::read_layers(const LayerNeeds& needs,
   const std::size_t count = inputs_.size();
   const Spooling spooling = {
       .scratch = driver::scratch_storage_near(needs.output, spool_bytes(needs.resources)),
-      .threads = static_cast<unsigned>(divide_up<std::size_t>(needs.resources.thread_count(), count)),
+      .threads =
+          static_cast<unsigned>(divide_up<std::size_t>(needs.resources.thread_count(), count)),
       .most_raw_points = kMostRawPoints / count,
       .is_one_of_several = count > 1,
       .spools_triples = count > kMostOpenTriples};

@@ -21,9 +21,9 @@ std::optional<std::size_t> find_field(OGRLayer& layer, const std::string& name,
   std::vector<std::string> names(static_cast<std::size_t>(definition.GetFieldCount()));
   for (std::size_t i = 0; i < names.size(); ++i)
     names[i] = definition.GetFieldDefn(static_cast<int>(i))->GetNameRef();
-  throw UsageError(subject, ": there is no field ", name, " for ",
-                   flag, names.empty() ? ". It has no fields" : ". Its fields are ",
-                   join(names, ", "), ". -l chooses layers");
+  throw UsageError(subject, ": there is no field ", name, " for ", flag,
+                   names.empty() ? ". It has no fields" : ". Its fields are ", join(names, ", "),
+                   ". -l chooses layers");
 }
 
 // A categorical column of Arrow or Parquet comes as codes, which few users know they have.
@@ -83,7 +83,8 @@ GDALDatasetUniquePtr reopen_plugins_triple(GDALDataset& dataset) {
 
 }  // namespace
 
-SourceInput::SourceInput(DatasetRef input, const SourceOptions& options) : input_(std::move(input)), options_(options) {
+SourceInput::SourceInput(DatasetRef input, const SourceOptions& options)
+    : input_(std::move(input)), options_(options) {
   if (input_.dataset != nullptr) {
     borrow();
   } else {
@@ -215,8 +216,8 @@ Crs SourceInput::shared_crs(Crs crs) {
 }
 
 // Fills in all that is known of a layer before it is read, and returns how to read it.
-IngestRequest SourceInput::describe(const Chosen& chosen, const LayerNeeds& needs,
-                                     SourceLayer& out, const Notify& notify) {
+IngestRequest SourceInput::describe(const Chosen& chosen, const LayerNeeds& needs, SourceLayer& out,
+                                    const Notify& notify) {
   OGRLayer& layer = *chosen.layer;
   out.name = layer.GetName();
   IngestRequest request = {.purpose = IngestRequest::Purpose::drawing,
@@ -243,7 +244,7 @@ IngestRequest SourceInput::describe(const Chosen& chosen, const LayerNeeds& need
 
 // Returns false, having done nothing, unless the layer's stored blocks serve as they are.
 bool SourceInput::read_directly(const Chosen& chosen, const IngestRequest& request,
-                                 SourceLayer& out) const {
+                                SourceLayer& out) const {
   GDALDataset& dataset = *chosen.owner->dataset;
   driver::SptDataset* triple = driver::as_own(dataset);
   const auto* stored = triple != nullptr ? dynamic_cast<driver::SptLayer*>(chosen.layer) : nullptr;
@@ -279,8 +280,8 @@ void SourceInput::choose_area(const Chosen& chosen, const LayerNeeds& needs, boo
 
 // The requests are for one layer, or for any that share a stream.
 void SourceInput::spool(const Opened& owner, std::vector<IngestRequest> requests,
-                         const LayerNeeds& needs, const Spooling& spooling,
-                         const std::vector<SourceLayer*>& out, const Progress& progress) {
+                        const LayerNeeds& needs, const Spooling& spooling,
+                        const std::vector<SourceLayer*>& out, const Progress& progress) {
   const bool is_shared = !query_result_ && has_shared_stream(*owner.dataset);
   const std::string where = requests[0].where;
   const auto narrow = [&](const std::string& condition) {
@@ -294,7 +295,8 @@ void SourceInput::spool(const Opened& owner, std::vector<IngestRequest> requests
     OGRLayer& layer = *requests[i].layer;
     for (std::optional<std::size_t>* field : {&out[i]->value_field, &out[i]->band_field}) {
       if (!*field) continue;
-      requests[i].fields.push_back(*field == SourceLayer::kIds ? kIdField : static_cast<int>(**field));
+      requests[i].fields.push_back(*field == SourceLayer::kIds ? kIdField
+                                                               : static_cast<int>(**field));
       *field = requests[i].fields.size() - 1;
     }
     // Without a stored extent, the spool's is the same if it has every feature, and saves a pass.
@@ -338,7 +340,7 @@ void SourceInput::spool(const Opened& owner, std::vector<IngestRequest> requests
 }
 
 std::vector<SourceLayer> SourceInput::read_layers(const LayerNeeds& needs, const Spooling& spooling,
-                                                   const Progress& progress, const Notify& notify) {
+                                                  const Progress& progress, const Notify& notify) {
   const std::vector<Chosen> chosen = choose_layers(spooling.is_one_of_several);
   if (chosen.empty() && !spooling.is_one_of_several) fail_without_geometries();
   if (!options_.crs.empty()) given_crs_ = parse_crs(options_.crs, "-s_srs");
@@ -349,7 +351,8 @@ std::vector<SourceLayer> SourceInput::read_layers(const LayerNeeds& needs, const
     const Opened& owner = *chosen[i].owner;
     IngestRequest request = describe(chosen[i], needs, layers[i], notify);
     if (!spooling.spools_triples && read_directly(chosen[i], request, layers[i])) continue;
-    choose_area(chosen[i], needs, chosen.size() == 1 && !spooling.is_one_of_several, request, layers[i]);
+    choose_area(chosen[i], needs, chosen.size() == 1 && !spooling.is_one_of_several, request,
+                layers[i]);
     requests.push_back(std::move(request));
     waiting.push_back(&layers[i]);
     if (i + 1 < chosen.size() && chosen[i + 1].owner == &owner && has_shared_stream(*owner.dataset))

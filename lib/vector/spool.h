@@ -7,7 +7,8 @@
 
 namespace spt {
 
-/// Raw blocks cost little time to write, but take five times the room. This many points take 768 MB.
+/// Raw blocks cost little time to write, but take five times the room. This many points take 768
+/// MB.
 inline constexpr std::uint64_t kMostRawPoints = 48 << 20;
 
 inline format::EncodedBlock encode_to_spool(const format::Features& block, bool is_raw) {

@@ -54,13 +54,16 @@ class TableMaker {
     // Copying is quick, so one thread at a time does that, and all encode.
     const auto next = [&](std::size_t) -> Pipe::Work {
       if (row == parts_.rows) return nullptr;
-      const auto block = std::make_shared<format::Features>(format::Features::for_fields(schema_.fields));
+      const auto block =
+          std::make_shared<format::Features>(format::Features::for_fields(schema_.fields));
       const format::Geometries& geometries = block->geometries;
       const format::BlockLimits limits;
       const std::int64_t first = row;
       const std::int64_t end = std::min<std::int64_t>(parts_.rows, row + limits.features);
       IngestReport report;
-      for (; row < end && std::max(geometries.points.size(), geometries.part_kinds.size()) < limits.points; ++row)
+      for (; row < end &&
+             std::max(geometries.points.size(), geometries.part_kinds.size()) < limits.points;
+           ++row)
         cursor.add_next(block->geometries, report);
       const std::uint64_t before = std::exchange(points, points + geometries.points.size());
       return [=, this](const Pipe::Emit& emit) {
@@ -112,7 +115,8 @@ class TableMaker {
         schema_.fields.push_back(*field);
         chosen.push_back(others[i]);
       } else {
-        warn(parts_.name, ": column ", names[i], " is left out, because it holds no numbers, text, ",
+        warn(parts_.name, ": column ", names[i],
+             " is left out, because it holds no numbers, text, ",
              "bytes, dates or timestamps. Cast it to one of those");
       }
     }
@@ -150,7 +154,8 @@ class TableMaker {
                                         std::int64_t most_threads) {
     constexpr std::size_t kQueuedBytes = 64 << 20;
     for (const ValueArray& values : values_) schema_.fields.push_back(values.field());
-    if (!crs.empty()) schema_.crs = driver::to_crs(parse_crs(crs, cat(parts_.name, ": its CRS")).get());
+    if (!crs.empty())
+      schema_.crs = driver::to_crs(parse_crs(crs, cat(parts_.name, ": its CRS")).get());
     format::Writer writer(format::scratch_storage("", SIZE_MAX), kTablePath,
                           format::WriteMode::replace);
     writer.add_layer(schema_);
@@ -162,8 +167,10 @@ class TableMaker {
     };
     std::int64_t threads = most_threads;
     if (threads > 1)
-      threads = std::min<std::int64_t>(threads, parts_.threads > 0 ? parts_.threads : Resources().thread_count());
-    Pipe::run(next, threads > 1 ? threads : 0, kQueuedBytes, take, [&](std::size_t) { progress_(0); });
+      threads = std::min<std::int64_t>(
+          threads, parts_.threads > 0 ? parts_.threads : Resources().thread_count());
+    Pipe::run(next, threads > 1 ? threads : 0, kQueuedBytes, take,
+              [&](std::size_t) { progress_(0); });
     writer.schema(0).geometry_type = type.value_or(0);
     writer.schema(0).text_is_utf8 = report_.text_is_utf8;
     writer.commit();
@@ -180,7 +187,7 @@ class TableMaker {
 }  // namespace
 
 std::pair<std::shared_ptr<format::Reader>, std::uint64_t> make_table(const TableParts& parts,
-                                                                    const Progress& progress) {
+                                                                     const Progress& progress) {
   TableMaker maker(parts, progress);
   std::shared_ptr<format::Reader> table = naming_failures<UsageError>(parts.name, [&] {
     return parts.stream != nullptr ? maker.from_stream() : maker.from_arrays();

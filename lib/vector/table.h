@@ -13,9 +13,9 @@ namespace spt {
 struct TableParts {
   const char* name;  ///< For messages.
   const char* layer_name;
-  const char* crs;  ///< Null for none, or for the stream's own.
-  std::int64_t threads;  ///< Zero for the default.
-  std::int64_t rows;     ///< Of the arrays.
+  const char* crs;            ///< Null for none, or for the stream's own.
+  std::int64_t threads;       ///< Zero for the default.
+  std::int64_t rows;          ///< Of the arrays.
   GeometryArrays geometries;  ///< Unused if there is a stream.
   std::int64_t value_count;
   const ValueArray* values;  ///< They follow the stream's columns.
@@ -30,7 +30,7 @@ struct TableParts {
 /// Returns the table with the number of its rows that have no geometry. Throws a UsageError that
 /// starts with the table's name.
 std::pair<std::shared_ptr<format::Reader>, std::uint64_t> make_table(const TableParts& parts,
-                                                                    const Progress& progress);
+                                                                     const Progress& progress);
 
 /// Makes the same table again of the bytes of its three members.
 std::shared_ptr<format::Reader> restore_table(

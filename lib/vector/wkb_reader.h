@@ -7,8 +7,8 @@
 
 namespace spt {
 
-/// Adds one feature, which has no geometry if `wkb` is empty. One that is not valid has none either,
-/// and is reported to GDAL as a failure.
+/// Adds one feature, which has no geometry if `wkb` is empty. One that is not valid has none
+/// either, and is reported to GDAL as a failure.
 void add_wkb(format::ByteView wkb, format::Geometries& out, IngestReport& report);
 
 }  // namespace spt

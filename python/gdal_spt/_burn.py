@@ -10,7 +10,7 @@ from ._errors import UsageError
 from ._library import library
 from ._options import BurnOptions, StrPath, output_path, to_flags
 from ._rasters import take_cells
-from ._sources import vector_inputs, burn_options, dataset_handle, path_and_handle
+from ._sources import burn_options, dataset_handle, path_and_handle, vector_inputs
 from ._windows import Size
 
 if TYPE_CHECKING:

@@ -58,7 +58,9 @@ class Burner:
 
     def _with_defaults(self, options: dict[str, Any]) -> dict[str, Any]:
         if fixed := sorted(_CHOOSE_FEATURES.intersection(options)):
-            raise UsageError(f"Option {fixed[0]} is fixed when a Burner is made. Make another with it")
+            raise UsageError(
+                f"Option {fixed[0]} is fixed when a Burner is made. Make another with it"
+            )
         given = [name for name, value in options.items() if value is not None]
         aside = {other for name in given for other in _SETS_ASIDE.get(name, ())}
         return {name: value for name, value in self._options.items() if name not in aside} | options

@@ -98,7 +98,9 @@ def fill(
             given = _raster_source(source)
         flags = text_list(to_flags(chosen, FillOptions))
         parsed = call.owned(library.SPTFillOptionsNew(flags), library.SPTFillOptionsFree)
-        named = (None, given.open(call)) if isinstance(given, ArraySource) else path_and_handle(given)
+        named = (
+            (None, given.open(call)) if isinstance(given, ArraySource) else path_and_handle(given)
+        )
         result = library.SPTFill(path, *named, parsed, *call.progress)
         call.has_written = bool(result) and output is not None
         raster = call.owned(result, library.GDALClose)

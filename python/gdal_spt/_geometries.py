@@ -66,22 +66,36 @@ def of_points(columns: Mapping[str, Any]) -> Geometries:
 
 
 def _columns(points: NDArray[np.float64], has_z: bool, has_m: bool = False) -> list[Any]:
-    return [points[:, 0], points[:, 1], points[:, 2] if has_z else None, points[:, -1] if has_m else None]
+    return [
+        points[:, 0],
+        points[:, 1],
+        points[:, 2] if has_z else None,
+        points[:, -1] if has_m else None,
+    ]
 
 
 def of_ragged(kind: int, coordinates: Any, offsets: Iterable[Any]) -> Geometries:
     """What shapely.to_ragged_array() returns."""
     points = _coordinates(coordinates, "The coordinates of source")
     if points.ndim != 2 or points.shape[1] not in (2, 3, 4):
-        raise UsageError(f"source has coordinates of the shape {points.shape}. Give a row for each point")
+        raise UsageError(
+            f"source has coordinates of the shape {points.shape}. Give a row for each point"
+        )
     sizes: list[NDArray[np.int32]] = []  # From the innermost lists outwards.
     for given in offsets:
         starts = np.asarray(on_host(given))
         total = len(sizes[-1]) if sizes else len(points)
         is_list = starts.ndim == 1 and len(starts) > 0 and starts.dtype.kind in "iu"
         steps = np.diff(starts.astype(np.int64)) if is_list else starts
-        if not is_list or starts[0] != 0 or starts[-1] != total or ((steps < 0) | (steps >= 2**31)).any():
-            raise UsageError(f"source: offsets {len(sizes) + 1} must be integers that rise from 0 to {total}")
+        if (
+            not is_list
+            or starts[0] != 0
+            or starts[-1] != total
+            or ((steps < 0) | (steps >= 2**31)).any()
+        ):
+            raise UsageError(
+                f"source: offsets {len(sizes) + 1} must be integers that rise from 0 to {total}"
+            )
         sizes.append(steps.astype(np.int32))
     depth = {0: 0, 1: 1, 3: 2, 4: 1, 5: 2, 6: 3}.get(kind)
     if depth != len(sizes):

@@ -12,7 +12,7 @@ from ._errors import UsageError
 from ._library import library
 from ._options import BurnOptions, shareable_path, to_flags
 from ._rasters import Layout, take_cells
-from ._sources import Input, vector_inputs, burn_options, path_and_handle
+from ._sources import Input, burn_options, path_and_handle, vector_inputs
 from ._table import Table
 
 
@@ -90,7 +90,10 @@ class OpenSource:
 
     def require_portable(self) -> None:
         if not all(isinstance(each, str | Table) for each in self._inputs):
-            raise UsageError("An open data set cannot travel to Dask's workers or other processes. Give its path instead")
+            raise UsageError(
+                "An open data set cannot travel to Dask's workers or other processes. "
+                "Give its path instead"
+            )
 
     def __reduce__(self) -> tuple[Any, ...]:
         self.require_portable()
@@ -115,4 +118,6 @@ class OpenSource:
     def plan(self, call: Call, flags: list[str]) -> Job:
         source = self._handle or self._open(call)
         parsed = burn_options(call, flags, [])
-        return Job(call, library.SPTBurnSourcePlan(source, parsed, *call.quiet_progress), self._inputs)
+        return Job(
+            call, library.SPTBurnSourcePlan(source, parsed, *call.quiet_progress), self._inputs
+        )

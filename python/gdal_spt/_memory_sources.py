@@ -53,7 +53,11 @@ def _holds_numbers(value: Any) -> bool:
         return True
     if hasattr(value, "dtype"):
         return getattr(value.dtype, "kind", "f") in "biufc" and np.ndim(value) > 0
-    return hasattr(value, "__array__") and np.asarray(value).dtype.kind in "biuf" and np.ndim(value) == 1
+    return (
+        hasattr(value, "__array__")
+        and np.asarray(value).dtype.kind in "biuf"
+        and np.ndim(value) == 1
+    )
 
 
 def are_coordinates(value: Any) -> bool:
@@ -73,7 +77,9 @@ def _refuse_points_as_rows(source: Any) -> None:
 
 def _named_columns(source: Any) -> dict[str, Any] | None:
     """Those of a DataFrame or a dictionary, without any of geometries."""
-    if not (isinstance(source, Mapping) or _is_of_kind(source, "DataFrame")) or not hasattr(source, "items"):
+    if not (isinstance(source, Mapping) or _is_of_kind(source, "DataFrame")) or not hasattr(
+        source, "items"
+    ):
         return None
     columns: dict[str, Any] = {}
     for name, values in source.items():
@@ -107,16 +113,21 @@ def _take_apart(source: Any, coordinates: list[str]) -> tuple[Geometries, dict[s
     columns = _named_columns(source)
     if coordinates:
         if columns is None:
-            raise UsageError("x and y name the columns of a table. Give arrays as the source (x, y)")
+            raise UsageError(
+                "x and y name the columns of a table. Give arrays as the source (x, y)"
+            )
         for name in coordinates:
             if name not in columns:
-                raise UsageError(f"source has no column {name}. Its columns are {', '.join(columns)}")
+                raise UsageError(
+                    f"source has no column {name}. Its columns are {', '.join(columns)}"
+                )
         return of_points({f"Column {name}": columns[name] for name in coordinates}), columns, None
     if _is_of_kind(source, "GeoDataFrame", "GeoSeries"):
         return of_objects(as_objects(source.geometry.array)), columns or {}, source.geometry.crs
     if columns is not None and not isinstance(source.get("type"), str):
         raise UsageError(
-            f"source has no geometries. For points, name two of its columns with x and y: {', '.join(columns)}"
+            "source has no geometries. For points, name two of its columns with x and y: "
+            + ", ".join(columns)
         )
     if is_ragged(source):
         return of_ragged(*source), {}, None
@@ -140,8 +151,8 @@ def _array_of_values(source: Any, options: dict[str, Any]) -> list[Values]:
     given = options.get("a")
     if given is None or np.isscalar(given):
         return []
-    index = getattr(source, "index", None)
-    if hasattr(index, "equals") and hasattr(given, "isna") and not index.equals(getattr(given, "index", index)):  # type: ignore[union-attr]
+    are_indexed = _is_of_kind(source, "NDFrame") and _is_of_kind(given, "Series")
+    if are_indexed and hasattr(given, "index") and not source.index.equals(given.index):
         raise UsageError("a has another index than the source. Reindex it, or give a.to_numpy()")
     options["a"] = ARRAY_FIELD
     try:
@@ -161,10 +172,16 @@ def table_of(call: Call, source: Any, options: dict[str, Any], choose: Choose) -
 
     is_pandas = _is_of_kind(source, "NDFrame")  # Its stream would need pyarrow, and copy it all.
     if hasattr(source, "__arrow_c_stream__") and not is_pandas:
-        return Table.of_stream(call, "The Arrow table", source, coordinates, places, values, threads)
+        return Table.of_stream(
+            call, "The Arrow table", source, coordinates, places, values, threads
+        )
     geometries, columns, crs = _take_apart(source, coordinates)
     has_pairs = VALUE_FIELD in columns and _named_columns(source) is None
-    if has_pairs and all(options.get(key) in (None, False) for key in ("a", "by", "use_z")) and options.get("burn") is None:
+    if (
+        has_pairs
+        and all(options.get(key) in (None, False) for key in ("a", "by", "use_z"))
+        and options.get("burn") is None
+    ):
         options["a"] = VALUE_FIELD
     names = list(columns)
     values = values + [values_of(names[place], columns[names[place]]) for place in places(names)]
@@ -172,7 +189,8 @@ def table_of(call: Call, source: Any, options: dict[str, Any], choose: Choose) -
         if len(column.words) != geometries.count:
             name = "a" if column.name == ARRAY_FIELD else f"Column {column.name}"
             raise UsageError(
-                f"{name} has {len(column.words):,} values, but source has {geometries.count:,} features"
+                f"{name} has {len(column.words):,} values, "
+                f"but source has {geometries.count:,} features"
             )
     name = "GeoDataFrame" if _is_of_kind(source, "GeoDataFrame", "GeoSeries") else "The source"
     return Table.of_arrays(call, name, geometries, values, crs_text(crs) if crs else None, threads)

@@ -19,10 +19,16 @@ from ._table import Table
 from ._values import real_values
 
 _IDENTITY = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
-# An older GDAL lacks the first two, which are then burned in a wider type.
+_TYPES = (
+    *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+    "float16",
+    "float32",
+    "float64",
+)
+# An older GDAL lacks int8 and float16, which are 0 here and are burned in a wider type.
 _GDAL_TYPES = {
     name: library.GDALGetDataTypeByName(b"Byte" if name == "uint8" else name.encode())
-    for name in "int8 float16 uint8 int16 uint16 int32 uint32 int64 uint64 float32 float64".split()
+    for name in _TYPES
 }
 
 
@@ -97,7 +103,12 @@ def _burn_into(
 ) -> None:
     """GDAL sees the array's own memory as a raster."""
     layout = (cells.__array_interface__["data"][0], *cells.strides)
-    settings = text_list([f"{key}={n}" for key, n in zip(("DATAPOINTER", "LINEOFFSET", "PIXELOFFSET"), layout, strict=True)])
+    settings = text_list(
+        [
+            f"{key}={n}"
+            for key, n in zip(("DATAPOINTER", "LINEOFFSET", "PIXELOFFSET"), layout, strict=True)
+        ]
+    )
     with calling(on_warning=lambda _: None) as call:
         call.quiet = True
         table = Table.of_arrays(call, "shapes", geometries, [real_values("value", values)])
@@ -129,7 +140,10 @@ def _burn(
     is_usable = _GDAL_TYPES[cells.dtype.name] and cells.dtype.isnative and cells.flags.aligned
     if is_usable and min(cells.strides) > 0:
         return _burn_into(cells, geotransform, geometries, values, flags)
-    copy = cells.astype(cells.dtype.name if _GDAL_TYPES[cells.dtype.name] else "i2" if is_integer else "f4", order="C")
+    copy = cells.astype(
+        cells.dtype.name if _GDAL_TYPES[cells.dtype.name] else "i2" if is_integer else "f4",
+        order="C",
+    )
     _burn_into(copy, geotransform, geometries, values, flags)
     cells[...] = copy.clip(-128, 127) if cells.dtype == np.int8 else copy
     return None
@@ -177,7 +191,9 @@ def rasterize(
             raise ValueError(f"The type {dtype} of out or dtype is not supported")
     items = list(shapes)
     if any(isinstance(item, tuple | list) for item in items):
-        pairs = [item if isinstance(item, tuple | list) else (item, default_value) for item in items]
+        pairs = [
+            item if isinstance(item, tuple | list) else (item, default_value) for item in items
+        ]
         items, values = [shape for shape, _ in pairs], [fill if v is None else v for _, v in pairs]
     else:
         values = [default_value] * len(items)
@@ -190,7 +206,7 @@ def rasterize(
             file = dst_path
             if not hasattr(dst_path, "write_mask"):
                 given = {"nodata": nodata, "dtype": dtype}
-                profile = dict(**dst_kwds) | {k: v for k, v in given.items() if v is not None}  # type: ignore[arg-type]
+                profile = dict(dst_kwds or {}) | {k: v for k, v in given.items() if v is not None}
                 rasterio = importlib.import_module("rasterio")
                 file = closing.enter_context(rasterio.open(dst_path, "w", **profile))
             out = np.full(file.shape, file.nodata or 0, file.dtypes[0])
@@ -209,8 +225,16 @@ def rasterize(
             if out.dtype.name not in _GDAL_TYPES:
                 raise ValueError(f"The values of shapes have the type {out.dtype}. Give a dtype")
             valid = _valid_shapes(as_objects(items), values, skip_invalid)
-            _burn(out, file.transform.to_gdal() if file else geotransform, valid, all_touched, merge_alg)
+            _burn(
+                out,
+                file.transform.to_gdal() if file else geotransform,
+                valid,
+                all_touched,
+                merge_alg,
+            )
         if file is not None:
             file.write(out, 1)
             return None
-    return np.ma.masked_equal(out, nodata, copy=False) if masked and not hasattr(out, "mask") else out
+    return (
+        np.ma.masked_equal(out, nodata, copy=False) if masked and not hasattr(out, "mask") else out
+    )

@@ -78,7 +78,9 @@ def _data_array(
     import xarray
     from xarray.indexes import PandasIndex
 
-    coords: dict[Any, Any] = {"spatial_ref": xarray.Variable((), np.array(0), grid_mapping, fastpath=True)}
+    coords: dict[Any, Any] = {
+        "spatial_ref": xarray.Variable((), np.array(0), grid_mapping, fastpath=True)
+    }
     indexes: dict[Any, Any] = {}
     for name, (labels, attrs) in axes.items():
         indexes[name] = PandasIndex(pandas.Index(labels, name=name, copy=False), name, labels.dtype)
@@ -129,7 +131,10 @@ class Layout:
             axes["x"] = x0 + np.arange(0.5, self.width) * dx, {"axis": "X"}
             axes["y"] = y0 + np.arange(0.5, self.height) * dy, {"axis": "Y"}
         if (split := options.get("by")) is not None and not self.classes:
-            axes["band"] = np.array(list(self.band_names if isinstance(split, str) else split[1])), {}
+            axes["band"] = (
+                np.array(list(self.band_names if isinstance(split, str) else split[1])),
+                {},
+            )
         elif len(self.band_names) > 1:
             axes["band"] = np.arange(1, len(self.band_names) + 1), {}
         array = _data_array(cells if "band" in axes else cells[0], axes, place)
@@ -138,7 +143,9 @@ class Layout:
         if self.classes:
             array.attrs["class_names"] = list(self.classes)
             array.attrs["flag_values"] = np.arange(1, len(self.classes) + 1).astype(self.dtype)
-            array.attrs["flag_meanings"] = " ".join("_".join(name.split()) or "_" for name in self.classes)
+            array.attrs["flag_meanings"] = " ".join(
+                "_".join(name.split()) or "_" for name in self.classes
+            )
         if is_template(options.get("like")):
             array = labelled_like(array, options["like"], options.get("window"))
         array.encoding["grid_mapping"] = "spatial_ref"

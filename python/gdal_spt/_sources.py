@@ -11,7 +11,15 @@ import numpy as np
 from ._calls import Call, encoded, text_list
 from ._errors import UsageError
 from ._library import library
-from ._memory_sources import (Choose, are_coordinates, is_geometry, is_pair, is_ragged, table_of, warn_of_missing)
+from ._memory_sources import (
+    Choose,
+    are_coordinates,
+    is_geometry,
+    is_pair,
+    is_ragged,
+    table_of,
+    warn_of_missing,
+)
 from ._options import to_flags
 from ._table import Table
 from ._values import columns_to_burn

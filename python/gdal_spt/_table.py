@@ -60,12 +60,12 @@ def _address(array: Any) -> int | None:
 
 
 def _parts(name: str, values: Sequence[Values], threads: Any) -> _TableParts:
-    arrays = (_ValueArray * len(values))(
-        *(
-            (encoded(v.name), v.type, v.subtype, *map(_address, (v.is_null, v.words, v.text_starts)), v.texts)
-            for v in values
+    arrays = (_ValueArray * len(values))()
+    for place, column in enumerate(values):
+        addresses = map(_address, (column.is_null, column.words, column.text_starts))
+        arrays[place] = _ValueArray(
+            encoded(column.name), column.type, column.subtype, *addresses, column.texts
         )
-    )
     parts = _TableParts(encoded(name), encoded(LAYER_NAME), value_count=len(values), values=arrays)
     parts.threads = threads if isinstance(threads, int) else 0
     return parts
@@ -99,7 +99,9 @@ class Table:
     ) -> "Table":
         """Each of `values` has a row for each geometry."""
         parts = _parts(name, values, threads)
-        levels = [np.ascontiguousarray(each, np.int32) for level in geometries.levels for each in level]
+        levels = [
+            np.ascontiguousarray(each, np.int32) for level in geometries.levels for each in level
+        ]
         addresses = (c_void_p * len(levels))(*map(_address, levels))
         parts.crs = None if crs is None else encoded(crs)
         parts.rows = geometries.count
@@ -139,7 +141,9 @@ class Table:
     def __reduce__(self) -> tuple[Any, ...]:
         members = []
         for member in range(_MEMBERS):
-            members.append(np.empty(library.SPTPrivateTableMember(self.handle, member, None), np.uint8))
+            members.append(
+                np.empty(library.SPTPrivateTableMember(self.handle, member, None), np.uint8)
+            )
             library.SPTPrivateTableMember(self.handle, member, _address(members[-1]))
         return _restored, (self.name, members)
 

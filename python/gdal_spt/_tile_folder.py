@@ -10,7 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ._errors import UsageError
-from ._windows import Window
+from ._jobs import Window
 
 _MANIFEST = "job.json"
 _UNFINISHED = ".partial"

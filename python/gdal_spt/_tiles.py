@@ -18,9 +18,9 @@ import numpy as np
 from ._calls import Progress, calling
 from ._chunks import require_dask
 from ._errors import Error, FileError, UsageError
+from ._jobs import OpenSource, Window
 from ._options import BurnOptions, StrPath, to_flags
 from ._tile_folder import TileFolder, tile_name
-from ._jobs import OpenSource, Window
 from ._windows import Size, WindowBurner, WindowPlan, plan_windows
 
 

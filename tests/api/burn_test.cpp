@@ -172,28 +172,33 @@ TEST_F(BurnApi, ThreadsPlanJobsOnOneSource) {
   const std::shared_ptr<SPTBurnSource> source(
       SPTBurnSourceOpen(kRoads, nullptr, burn_options("-a lanes").get(), nullptr, nullptr),
       SPTBurnSourceClose);
-  EXPECT_EQ(SPTBurnSourcePlan(source.get(), burn_options("-a name").get(), nullptr, nullptr), nullptr);
+  EXPECT_EQ(SPTBurnSourcePlan(source.get(), burn_options("-a name").get(), nullptr, nullptr),
+            nullptr);
   expect_error(CPLE_IllegalArg, "has been read with other");
   std::vector<std::jthread> threads;
   threads.reserve(grids.size());
   for (const char* grid : grids) {
     const std::string flags = with_field(grid);
-    threads.emplace_back([&, flags, expected = cells_of(*burn(nullptr, *open_roads(), flags.c_str()))] {
-      const Job job(SPTBurnSourcePlan(source.get(), burn_options(flags.c_str()).get(), nullptr, nullptr),
-                    SPTBurnJobClose);
-      int width = 0;
-      int height = 0;
-      ASSERT_EQ(SPTBurnJobGetSize(job.get(), &width, &height), CE_None);
-      const auto whole = own(SPTBurnJobRun(job.get(), nullptr, 0, 0, width, height, nullptr, nullptr));
-      EXPECT_EQ(cells_of(*whole), expected);
-    });
+    threads.emplace_back(
+        [&, flags, expected = cells_of(*burn(nullptr, *open_roads(), flags.c_str()))] {
+          const Job job(
+              SPTBurnSourcePlan(source.get(), burn_options(flags.c_str()).get(), nullptr, nullptr),
+              SPTBurnJobClose);
+          int width = 0;
+          int height = 0;
+          ASSERT_EQ(SPTBurnJobGetSize(job.get(), &width, &height), CE_None);
+          const auto whole =
+              own(SPTBurnJobRun(job.get(), nullptr, 0, 0, width, height, nullptr, nullptr));
+          EXPECT_EQ(cells_of(*whole), expected);
+        });
   }
 }
 
 TEST_F(BurnApi, AnAddedSourceIsDrawnToo) {
   const auto options = burn_options("-burn 1 -merge sum -ts 60 60");
   ASSERT_EQ(SPTBurnOptionsAddSource(options.get(), kRoads, nullptr), CE_None);
-  const auto twice = own(SPTBurn(nullptr, nullptr, kRoads, nullptr, options.get(), nullptr, nullptr));
+  const auto twice =
+      own(SPTBurn(nullptr, nullptr, kRoads, nullptr, options.get(), nullptr, nullptr));
   EXPECT_EQ(cells_of(*twice),
             cells_of(*burn(nullptr, *open_roads(), "-burn 2 -merge sum -ts 60 60")));
 }
