@@ -54,6 +54,33 @@ def test_a_folder_equals_its_merge(flags):
     assert_same_cells(burn(last, [*flags.split(), *first]).cells, theirs.cells)
 
 
+def test_counties_far_apart_get_the_grid_of_their_merge(data):
+    first, second = data.glob("tiger/tl_2020_*_edges.zip")
+    run("gdal_spt_merge", "merged.spt", first, second)
+    ours, theirs = burn(second, [first]), burn("merged.spt")
+    assert ours.transform == theirs.transform
+    assert_same_cells(ours.cells, theirs.cells)
+
+
+@pytest.mark.parametrize("encoding", ["WKB", "geoarrow"])
+def test_conditions_and_ids_in_geoparquet_from_geopandas(encoding):
+    geopandas = pytest.importorskip("geopandas", minversion="1")
+    pytest.importorskip("pyarrow")
+    rows = np.arange(1000)
+    frame = geopandas.GeoDataFrame(
+        {"a": rows}, geometry=geopandas.points_from_xy(rows + 0.5, rows * 0 + 0.5), crs=32617
+    )
+    frame.to_parquet("q.parquet", geometry_encoding=encoding, row_group_size=100)
+    grid = ["-te", 0, 0, 1000, 1, "-tr", 1, 1, "-threads", 3]
+    assert_same_cells(
+        burn("q.parquet", ["-a", "FID", *grid], env={"SPT_RANGE_BYTES": "100"}).band[0], rows
+    )
+    for choice in ["-where", "a > 9"], ["-sql", "SELECT * FROM q WHERE a > 9"]:
+        assert_same_cells(burn("q.parquet", ["-a", "a", *choice, *grid]).band[0], rows * (rows > 9))
+    run("gdal_spt_merge", "q.spt", "q.parquet", "-where", "a > 9")
+    assert len(read("q.spt")) == 990
+
+
 def test_gdal_rasterizes_folder_stays_its_own():
     write_counties()
     flags = f"-a v -l tl_2020_00_water {shapes.GRID}"
@@ -83,7 +110,8 @@ def test_a_bad_source_is_named():
 )
 def test_a_forgotten_output_spares_the_last_source(flags):
     write_counties()
-    Path("table.csv").write_text("lon,lat\n1,1\n2,1\n1,2\n2,2\n")
+    Path("table.csv").write_text("lon,lat,v\n1,1,1\n2,1,2\n1,2,3\n2,2,4\n")  # It is a raster too.
+    Path("cut.gpkg").write_bytes(Path("all/tl_2020_01_roads.gpkg").read_bytes()[:500])
     before = {path: path.read_bytes() for path in Path().rglob("*.*")}
     for last in (
         "all/tl_2020_01_roads.gpkg",
@@ -91,9 +119,10 @@ def test_a_forgotten_output_spares_the_last_source(flags):
         "all/deeper/tl_2020_02_roads.zip",
         "all/deeper",
         "table.csv",
+        "cut.gpkg",
     ):
         message = refusal("gdal_gpu_burn", *flags.split(), "all/tl_2020_01_water.gpkg", last)
-        assert "The last name is the output" in message
+        assert "The last name is the output" in message or (flags, last) == ("-burn 1", "table.csv")
     assert before == {path: path.read_bytes() for path in Path().rglob("*.*")}
 
 
@@ -143,7 +172,7 @@ def test_ranges_give_the_features_in_order(extension):
         del dataset
     for choice in "", "-where v<700":
         flags = f"-a v {choice} -te -81 36 -79 38 -ts 200 200"
-        theirs = rasterize(name, flags)
+        theirs = rasterize("made.gpkg" if "parquet" in name else name, flags)
         for threads in 1, 3:
             ours = burn(name, f"{flags} -threads {threads}", env=TINY_RANGES)
             assert_same_cells(ours.cells, theirs.cells)

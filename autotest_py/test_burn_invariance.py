@@ -193,17 +193,8 @@ def test_peak_memory_is_flat(extension):
         run("spt_make_benchmark", f"{name}.spt", "--points", points, "--encoding", "RAW")
         if extension == "shp":
             run("ogr2ogr", "-select", "", f"{name}.shp", f"{name}.spt")
-        peaks.append(
-            peak_megabytes(
-                "gdal_gpu_burn",
-                "-device",
-                "cpu",
-                "-threads",
-                2,
-                f"{name}.{extension}",
-                f"{name}.tif",
-            )
-        )
+        flags = "-device", "cpu", "-threads", 2, "-wm", 32
+        peaks.append(peak_megabytes("gdal_gpu_burn", *flags, f"{name}.{extension}", f"{name}.tif"))
     assert peaks[1] - peaks[0] < 40  # The larger input has 72 MB more of points.
 
 

@@ -229,10 +229,10 @@ def test_two_signals_in_one_instant_count_as_one():
 
 
 def test_a_later_signal_ends_a_tool_that_is_stuck():
-    os.mkfifo("condition")
-    command = *BURN, "-where", "@condition", "in.spt", "a.tif"
+    os.mkfifo("options")
+    command = *BURN, "--optfile", "options", "in.spt", "a.tif"
     # The pipe opens once the tool has come to read it, which then never ends.
-    with subprocess.Popen(command) as tool, Path("condition").open("w"):
+    with subprocess.Popen(command) as tool, Path("options").open("w"):
         for _ in range(100):
             tool.send_signal(signal.SIGINT)
             with contextlib.suppress(subprocess.TimeoutExpired):

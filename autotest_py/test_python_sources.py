@@ -59,6 +59,12 @@ def arrow_of(wkts, values, kind=None):
     return arrow.Table.from_batches(table.to_batches(7))
 
 
+def collection_of(wkts, values):
+    pairs = zip(map(as_geojson, wkts), values.tolist(), strict=True)
+    features = [{"type": "Feature", "geometry": g, "properties": {"v": v}} for g, v in pairs]
+    return {"type": "FeatureCollection", "features": features}
+
+
 def duckdb_of(wkts, values):
     return pytest.importorskip("duckdb").from_arrow(arrow_of(wkts, values))
 
@@ -71,6 +77,7 @@ KINDS = {
     "shapely pairs": lambda w, v: (zip(shapely2().from_wkt(w), v, strict=True), None),
     "geojson": lambda w, v: (list(map(as_geojson, w)), list(v)),
     "geojson pairs": lambda w, v: (list(zip(map(as_geojson, w), v, strict=True)), None),
+    "features": lambda w, v: (collection_of(w, v), "v"),
     "arrow": lambda w, v: (arrow_of(w, v), "v"),
     "arrow and an array": lambda w, v: (arrow_of(w, -v), v),
     "arrow views": lambda w, v: (arrow_of(w, v, pytest.importorskip("pyarrow").binary_view()), "v"),
@@ -264,6 +271,8 @@ MISTAKES = [
     (lambda: XY, {"x": "lon", "y": "lat"}, "x and y name the columns of a table"),
     (lambda: np.ones((5, 2)), {}, r"source holds numbers.*\(x, y\)"),
     (lambda: [(1, 2), (3, 4)], {}, "source may be a list of points"),
+    (lambda: [np.array([1, 2]), np.array([3, 4])], {}, "source may be a list of points"),
+    (lambda: (np.ones((2, 3)), np.ones((2, 3))), {"a": np.ones((3, 2))}, "a has the shape"),
     (lambda: "roads.gpkg", {"a": [1, 2]}, "Option a: an array needs"),
     (lambda: pandas.DataFrame({"lon": XY[0], "lat": XY[1]}), {}, "source has no geom.*lon, lat"),
     (lambda: pandas.DataFrame({"lon": XY[0]}), {"x": "lon", "y": "lat"}, "no column lat"),

@@ -59,16 +59,24 @@ void refuse_source_as_output(const BurnOptions& options) {
   if (VSIStatL(path.c_str(), &status) != 0 ||
       !(VSI_ISREG(status.st_mode) || VSI_ISDIR(status.st_mode)))
     return;
-  const bool is_raster = opens_as(path, GDAL_OF_RASTER);
-  if (keeps_contents && (is_raster || !options.updates(true))) return;
   const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
+  const GDALDatasetUniquePtr raster(GDALDataset::Open(path.c_str(), GDAL_OF_RASTER));
+  if (keeps_contents && (raster || !options.updates(true))) return;
   const GDALDatasetUniquePtr vectors(GDALDataset::Open(path.c_str(), GDAL_OF_VECTOR));
-  // Some rasters, such as tables of x, y and z, can be read as features too.
-  const bool has_layers = vectors && vectors->GetLayerCount() > 0 &&
-                          (!is_raster || is_of_driver(*vectors, {"GPKG", "OpenFileGDB"}));
-  if (has_layers || (!is_raster && (is_zip(path) || expand_folder(path) != std::vector{path}))) {
-    throw UsageError(path, " holds vector data, and is not replaced by a raster. The last name is ",
-                     "the output: add one, or delete this first");
+  const bool has_layers = vectors && vectors->GetLayerCount() > 0;
+  // Some rasters, such as tables of x, y and z, can be read as features too. Such a table is
+  // taken for an earlier output only if -of names its format.
+  const bool is_source =
+      raster
+          ? has_layers && (is_of_driver(*vectors, {"GPKG", "OpenFileGDB"}) ||
+                           (has_vector_extension(path) &&
+                            !same_name(options.output.format, raster->GetDriverName())))
+          : has_layers || has_vector_extension(path) || expand_folder(path) != std::vector{path} ||
+                (path.ends_with(".gz") && has_vector_extension(path.substr(0, path.rfind('.'))));
+  if (is_source) {
+    throw UsageError(
+        path, " seems to hold vector data, and is not replaced by a raster. The last name is ",
+        "the output: add one, or delete this first");
   }
 }
 

@@ -84,13 +84,25 @@ Box projected_vertices(const source::PlacedLayer& layer, unsigned threads) {
   return all;
 }
 
-Box projected_extent(const SourceLayer& layer, source::PlacedLayer placed, unsigned threads) {
-  const Box& stored = layer.box();
-  if (stored.empty() || placed.to_map.kind == Transformation::Kind::none) return stored;
-  const std::optional<Box> box =
-      project::transformed_box(compact_extent(layer), placed.to_map.make_sampler(), kExtentSamples);
-  placed.blocks = layer.unfiltered;
-  return box ? *box : projected_vertices(placed, threads);
+Box projected_extent(const std::vector<SourceLayer>& layers,
+                     std::span<const source::PlacedLayer> placed, unsigned threads) {
+  Box all;
+  std::optional<Box> sampled;
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    const Box stored = layers[i].box();
+    // Thousands of layers may share one merged extent.
+    if (sampled && layers[i].merged_extent && layers[i].crs == layers[i - 1].crs &&
+        stored.holds(layers[i - 1].box()) && layers[i - 1].box().holds(stored))
+      continue;
+    sampled = stored.empty() || placed[i].to_map.kind == Transformation::Kind::none
+                  ? stored
+                  : project::transformed_box(compact_extent(layers[i]),
+                                             placed[i].to_map.make_sampler(), kExtentSamples);
+    source::PlacedLayer whole = placed[i];
+    whole.blocks = layers[i].unfiltered;
+    all.add(sampled ? *sampled : projected_vertices(whole, threads));
+  }
+  return all;
 }
 
 // Some projections have no end. They stop at half the Earth's circumference from their origin, as
@@ -112,9 +124,7 @@ Box within_projection(const Box& box, const OGRSpatialReference& crs, const Noti
 
 Box data_extent(const GridRequest& options, const std::vector<SourceLayer>& layers,
                 std::span<const source::PlacedLayer> placed, const Crs& crs, const Notify& notify) {
-  Box box;
-  for (std::size_t i = 0; i < layers.size(); ++i)
-    box.add(projected_extent(layers[i], placed[i], options.threads));
+  Box box = projected_extent(layers, placed, options.threads);
   if (box.empty()) {
     const auto layer =
         std::ranges::find_if(layers, [](const SourceLayer& l) { return !l.box().empty(); });

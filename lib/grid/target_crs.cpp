@@ -92,7 +92,7 @@ void warn_if_reprojection_was_meant(const GridRequest& options, const Crs& sourc
 }  // namespace
 
 Box compact_extent(const SourceLayer& layer) {
-  const format::Extent& extent = layer.unfiltered.layer().extent;
+  const format::Extent& extent = layer.extent();
   if (!layer.crs || !x_is_longitude(*layer.crs)) return extent.box;
   const double turn = full_turn(*layer.crs);
   const Range across = {extent.east_of_zero, extent.west_of_zero + turn};

@@ -5,7 +5,6 @@
 #include <array>
 
 #include "lib/gdal/error_trap.h"
-#include "lib/gdal/guard.h"
 #include "lib/vector/arrow_values.h"
 
 namespace spt {

@@ -304,6 +304,7 @@ void IngestRequest::warn_of_losses(const IngestReport& report) const {
 std::vector<IngestReport> ingest(GDALDataset& dataset, std::span<const IngestRequest> requests,
                                  const IngestTarget& target) {
   if (requests.empty()) return {};
+  const auto mended = mend_conditions(dataset);
   return naming_failures(requests[0].subject,
                          [&] { return Ingest(dataset, requests, target).run(); });
 }

@@ -2,6 +2,7 @@
 
 #include <ogrsf_frmts.h>
 
+#include <cstring>
 #include <filesystem>
 #include <set>
 
@@ -44,13 +45,7 @@ std::optional<std::string> partitioned_folder(const std::string& relative_path) 
   return path.substr(0, path.rfind('/', sign));
 }
 
-// Drivers also claim .txt, .xml and the like, which in a download are documentation.
 std::vector<std::string> data_sets_under(const std::string& folder) {
-  static const std::set<std::string> kExtensions = {
-      "arrow", "csv",     "dbf",      "dgn",      "dxf", "feather",  "fgb",
-      "gdb",   "geojson", "geojsonl", "geojsons", "gml", "gpkg",     "gpx",
-      "json",  "kml",     "kmz",      "mif",      "osm", "parquet",  "pbf",
-      "shp",   "shz",     "spt",      "sqlite",   "tab", "topojson", "zip"};
   const CPLStringList listing(VSIReadDirRecursive(folder.c_str()));
   std::set<std::string> names;
   std::set<std::string> lower_names;
@@ -75,7 +70,7 @@ std::vector<std::string> data_sets_under(const std::string& folder) {
     } else if (const auto whole =
                    extension == "parquet" ? partitioned_folder(name) : std::nullopt) {
       found.insert(folder + *whole);
-    } else if (kExtensions.contains(extension) && !name.ends_with('/')) {
+    } else if (has_vector_extension(name) && !name.ends_with('/')) {
       found.insert(cat(folder, '/', name));
     } else if (is_link_to_folder(cat(folder, '/', name))) {
       warn(folder, '/', name, " is a link to a folder, and is not followed. Name it too");
@@ -140,6 +135,16 @@ bool is_zip(const std::string& path) {
   return extension_of(path) == "zip";
 }
 
+// Drivers also claim .txt, .xml and the like, which in a download are documentation.
+bool has_vector_extension(const std::string& path) {
+  static const std::set<std::string> kExtensions = {
+      "arrow", "csv",     "dbf",      "dgn",      "dxf", "feather",  "fgb",
+      "gdb",   "geojson", "geojsonl", "geojsons", "gml", "gpkg",     "gpx",
+      "json",  "kml",     "kmz",      "mif",      "osm", "parquet",  "pbf",
+      "shp",   "shz",     "spt",      "sqlite",   "tab", "topojson", "zip"};
+  return kExtensions.contains(extension_of(path));
+}
+
 std::vector<std::string> expand_folder(const std::string& path) {
   VSIStatBufL status;
   if (is_zip(path) || extension_of(path) == "gdb" || VSIStatL(path.c_str(), &status) != 0 ||
@@ -191,6 +196,14 @@ Crs crs_of(OGRLayer& layer, const std::string& subject) {
   Crs crs = copy_crs(layer.GetSpatialRef());
   trap.forgive(subject + ": its CRS");
   return crs;
+}
+
+std::unique_ptr<CPLConfigOptionSetter> mend_conditions(GDALDataset& dataset) {
+  if (!is_of_driver(dataset, {"Parquet"}) || dataset.GetLayerCount() == 0) return nullptr;
+  const char* geo = dataset.GetLayer(0)->GetMetadataItem("geo", "_PARQUET_METADATA_");
+  if (geo == nullptr || std::strstr(geo, "\"WKB\"") != nullptr) return nullptr;
+  return std::make_unique<CPLConfigOptionSetter>("OGR_PARQUET_OPTIMIZED_ATTRIBUTE_FILTER", "NO",
+                                                 false);
 }
 
 void prepare_layer(GDALDataset& dataset, OGRLayer& layer, const std::string& where,

@@ -18,10 +18,12 @@ bool suits_arrow_stream(GDALDataset& dataset, OGRLayer& layer, const IngestReque
   if (layer.GetAttrQueryString() != nullptr) return false;
   if (is_of_driver(dataset, {"FlatGeobuf", "ESRI Shapefile"})) return true;
   // With some fields ignored, a column that follows the geometry in the file changes places with it
-  // in the batches. ArrowRows sees that for a number, but text has a geometry's buffers.
+  // in the batches. ArrowRows sees that for a number, but text has a geometry's buffers. The ids
+  // of a stream that starts at a later row group count from 0.
   return is_of_driver(dataset, {"Parquet", "Arrow"}) &&
-         std::ranges::all_of(request.fields,
-                             [&](int field) { return is_number(field_of(layer, field).type); });
+         std::ranges::all_of(request.fields, [&](int field) {
+           return field != kIdField && is_number(field_of(layer, field).type);
+         });
 }
 
 // Whether the column gives just what the features do. They differ for dictionaries and times.

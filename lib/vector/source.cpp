@@ -17,6 +17,17 @@ bool is_shapefile_in(const std::string& path, std::string folder) {
   return lower_case(path).ends_with(".shp") && format::folder_of(path) == folder;
 }
 
+// An automatic grid follows from the projected box of each layer, which is wider for a merged layer
+// than for its pieces.
+void unite_extents(std::vector<SourceLayer>& layers) {
+  std::map<std::pair<std::string, Crs>, format::Extent> extents;
+  const auto extent_of = [&](const SourceLayer& layer) -> format::Extent& {
+    return extents[{lower_case(merged_layer_name(layer.name)), layer.crs}];
+  };
+  for (const SourceLayer& layer : layers) extent_of(layer).add(layer.extent());
+  for (SourceLayer& layer : layers) layer.merged_extent = extent_of(layer);
+}
+
 // What one of several inputs gives.
 struct ReadInput {
   std::vector<SourceLayer> layers{};
@@ -182,6 +193,7 @@ std::vector<SourceLayer> VectorSource::read_layers(const LayerNeeds& needs,
     held_bytes_ = kept_.front()->spooled_bytes();
   } else {
     layers = in_merged_order(read_several(needs, spooling, progress, notify));
+    unite_extents(layers);
   }
   held_bytes_ = std::min(held_bytes_, spool_bytes(needs.resources));
   return layers;

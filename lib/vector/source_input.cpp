@@ -341,6 +341,7 @@ void SourceInput::spool(const Opened& owner, std::vector<IngestRequest> requests
 
 std::vector<SourceLayer> SourceInput::read_layers(const LayerNeeds& needs, const Spooling& spooling,
                                                   const Progress& progress, const Notify& notify) {
+  const auto mended = mend_conditions(*datasets_.front().dataset);
   const std::vector<Chosen> chosen = choose_layers(spooling.is_one_of_several);
   if (chosen.empty() && !spooling.is_one_of_several) fail_without_geometries();
   if (!options_.crs.empty()) given_crs_ = parse_crs(options_.crs, "-s_srs");

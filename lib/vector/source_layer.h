@@ -23,6 +23,8 @@ struct SourceLayer {
   std::optional<Box> declared_extent;
   /// Only the features near the raster were read. `declared_extent` is that of all.
   bool is_narrowed = false;
+  /// With several inputs, the extent of all the layers that a merge would unite with this one.
+  std::optional<format::Extent> merged_extent;
   /// A condition that has yet to be applied to `features`, and the layer to compile it for.
   std::string pending_where;
   OGRLayer* definition = nullptr;
@@ -31,7 +33,10 @@ struct SourceLayer {
   std::optional<std::size_t> band_field;
 
   /// The bounds of all its points, before -where. They are exact unless it is narrowed.
-  Box box() const { return is_narrowed ? declared_extent.value() : unfiltered.layer().extent.box; }
+  Box box() const { return is_narrowed ? declared_extent.value() : extent().box; }
+  const format::Extent& extent() const {
+    return merged_extent ? *merged_extent : unfiltered.layer().extent;
+  }
   const format::Field& field(std::size_t column) const {
     return column == kIds ? format::id_field() : features.layer().schema.fields[column];
   }

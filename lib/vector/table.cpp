@@ -116,7 +116,7 @@ class TableMaker {
         chosen.push_back(others[i]);
       } else {
         warn(parts_.name, ": column ", names[i],
-             " is left out, because it holds no numbers, text, ",
+             " is left out, because it holds no integers, floats of 32 or 64 bits, text, ",
              "bytes, dates or timestamps. Cast it to one of those");
       }
     }

@@ -22,6 +22,10 @@ ARRAY_FIELD = "a[]"  # An array that is given as the option a.
 Choose = Callable[[list[str], Mapping[str, Any]], list[int]]
 
 
+class _Pairs(dict[str, Any]):
+    """The one column of a source of (geometry, value) pairs."""
+
+
 def _is_of_kind(value: object, *names: str) -> bool:
     return any(kind.__name__ in names for kind in type(value).__mro__)
 
@@ -69,9 +73,10 @@ def are_coordinates(value: Any) -> bool:
 
 def _refuse_points_as_rows(source: Any) -> None:
     # Two points of x and y look just like x and y of two points.
-    if all(isinstance(each, tuple | list) and len(each) in (2, 3) for each in source):
+    are_lists = isinstance(source, list) or all(isinstance(each, tuple | list) for each in source)
+    if are_lists and all(np.shape(each) in ((2,), (3,)) for each in source):
         raise UsageError(
-            "source may be a list of points or the lists x and y. Give x and y as NumPy arrays"
+            "source may be a list of points, or x and y. Give x and y as a tuple of NumPy arrays"
         )
 
 
@@ -88,6 +93,15 @@ def _named_columns(source: Any) -> dict[str, Any] | None:
     return columns
 
 
+def _properties_of(items: Any) -> dict[str, Any]:
+    """The columns of GeoJSON's features."""
+    if len(items) == 0 or not isinstance(items[0], Mapping) or "properties" not in items[0]:
+        return {}
+    rows = [(item.get("properties") if isinstance(item, Mapping) else None) or {} for item in items]
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {str(name): as_objects(row.get(name) for row in rows) for name in names}
+
+
 def _of_items(source: Any) -> tuple[Geometries, dict[str, Any]]:
     if isinstance(source, Mapping) and source.get("type") == "FeatureCollection":
         source = source["features"]
@@ -100,12 +114,12 @@ def _of_items(source: Any) -> tuple[Geometries, dict[str, Any]]:
         )
     items = as_objects(source)
     if len(items) == 0 or not is_pair(items[0]):
-        return of_objects(items), {}
+        return of_objects(items), _properties_of(items)
     for row, item in enumerate(items):
         if not isinstance(item, tuple | list) or len(item) != 2:
             raise TypeError(f"source: item {row} is no (geometry, value) pair, as the first is")
     shapes, values = zip(*items, strict=True)
-    return of_objects(as_objects(shapes)), {VALUE_FIELD: values}
+    return of_objects(as_objects(shapes)), _Pairs({VALUE_FIELD: values})
 
 
 def _take_apart(source: Any, coordinates: list[str]) -> tuple[Geometries, dict[str, Any], Any]:
@@ -154,6 +168,8 @@ def _array_of_values(source: Any, options: dict[str, Any]) -> list[Values]:
     are_indexed = _is_of_kind(source, "NDFrame") and _is_of_kind(given, "Series")
     if are_indexed and hasattr(given, "index") and not source.index.equals(given.index):
         raise UsageError("a has another index than the source. Reindex it, or give a.to_numpy()")
+    if np.ndim(given) > 1 and are_coordinates(source) and np.shape(given) != np.shape(source[0]):
+        raise UsageError(f"a has the shape {np.shape(given)}, but x has {np.shape(source[0])}")
     options["a"] = ARRAY_FIELD
     try:
         return [values_of(ARRAY_FIELD, given)]
@@ -176,12 +192,8 @@ def table_of(call: Call, source: Any, options: dict[str, Any], choose: Choose) -
             call, "The Arrow table", source, coordinates, places, values, threads
         )
     geometries, columns, crs = _take_apart(source, coordinates)
-    has_pairs = VALUE_FIELD in columns and _named_columns(source) is None
-    if (
-        has_pairs
-        and all(options.get(key) in (None, False) for key in ("a", "by", "use_z"))
-        and options.get("burn") is None
-    ):
+    chooses_value = options.get("burn") is not None or any(map(options.get, ("a", "by", "use_z")))
+    if isinstance(columns, _Pairs) and not chooses_value:
         options["a"] = VALUE_FIELD
     names = list(columns)
     values = values + [values_of(names[place], columns[names[place]]) for place in places(names)]
