@@ -23,7 +23,7 @@ struct Decimal {
   int bits;
 
   explicit Decimal(std::string_view format) {
-    const CPLStringList numbers(CSLTokenizeString2(format.substr(2).data(), ",", 0));
+    const CPLStringList numbers(CSLTokenizeString2(std::string(format.substr(2)).c_str(), ",", 0));
     scale = numbers.size() > 1 ? static_cast<int>(CPLAtoGIntBig(numbers[1])) : 0;
     bits = numbers.size() > 2 ? static_cast<int>(CPLAtoGIntBig(numbers[2])) : 128;
   }
