@@ -27,6 +27,7 @@ struct BlockToDraw {
   const project::Excerpt* charts = nullptr;
   const PixelEstimate* estimate = nullptr;  ///< Only for the centre rule, and without rings.
   bool has_rings = false;
+  bool is_scattered = false;     ///< Its part of the canvas is too large to stay in the cache.
   bool reaches_outside = false;  ///< Of the canvas, so that skipping parts of it may pay.
   /// A block that touches several tiles is drawn once for each, and counted for the first.
   bool count_failures = false;

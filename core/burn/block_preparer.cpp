@@ -160,6 +160,8 @@ PreparedBlock BlockPreparer::prepare(const source::IndexedBlock& indexed,
   out.drawing = &drawing_;
   out.way = exact_way(indexed);
   out.block.to_map = to_map();
+  constexpr std::size_t kPixelsInCache = 1 << 16;
+  out.block.is_scattered = nearest_part(canvas.window, indexed.pixels).area() > kPixelsInCache;
   out.block.reaches_outside = !canvas.window.box().padded(2 * drawing_.reach).holds(indexed.pixels);
   if (out.way == Way::charts) out.block.charts = &charts_;
   const std::uint8_t* bytes = read_bytes();

@@ -15,7 +15,7 @@ class CpuLane : public Lane {
   void draw(const Drawing& drawing, const BlockToDraw& block,
             const Checkpoint& checkpoint) override {
     const Stopwatch watch;
-    HostTarget target(canvas_, nullptr, checkpoint, is_alone_);
+    HostTarget target(canvas_, nullptr, checkpoint, {is_alone_, block.is_scattered});
     const std::uint64_t failed = drawer_->draw(drawing, block, target);
     target.finish();
     report_.add({block.count_failures ? failed : 0, 0, watch.seconds()});

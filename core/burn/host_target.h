@@ -13,11 +13,15 @@ namespace spt::burn {
 /// For one thread and one block.
 class HostTarget {
  public:
-  /// With `runs`, the canvas gives only the window and the layout. `is_alone` says that no other
-  /// thread draws on the canvas.
-  HostTarget(const Canvas& canvas, RunList* runs, const Checkpoint& checkpoint,
-             bool is_alone = false)
-      : canvas_(canvas), runs_(runs), checkpoint_(checkpoint), is_alone_(is_alone) {}
+  /// What decides the quickest way to stamp a canvas.
+  struct Access {
+    bool is_alone;      ///< No other thread draws on it.
+    bool is_scattered;  ///< The block's pixels are too many to stay in the cache.
+  };
+
+  /// With `runs`, the canvas gives only the window and the layout.
+  HostTarget(const Canvas& canvas, RunList* runs, const Checkpoint& checkpoint, Access access = {})
+      : canvas_(canvas), runs_(runs), checkpoint_(checkpoint), access_(access) {}
 
   const Canvas& canvas() const { return canvas_; }
 
@@ -31,14 +35,9 @@ class HostTarget {
     if (runs_ != nullptr) return runs_->add(run);
     const std::size_t first = canvas_.index(run.first, run.row, run.band);
     const std::size_t end = first + (run.end - run.first);
-    if (canvas_.layout.merge == Merge::cover) {
-      return end - first > 1 ? set_all_reached(canvas_.reached + first, canvas_.reached + end)
-                             : set_reached(canvas_.reached + first);
-    }
-    __builtin_prefetch(canvas_.reached + first, 1);
-    __builtin_prefetch(canvas_.words_at(first), 1);
-    __builtin_prefetch(canvas_.words_at(end) - 1, 1);
-    apply(std::exchange(waiting_[puts_++ % waiting_.size()], {first, end, run.value, run.rank}));
+    if (end - first == 1 && !access_.is_scattered)
+      return stamp(canvas_, first, run.value, run.rank);
+    put_stamp({first, end, run.value, run.rank});
   }
 
   /// Must follow the last put().
@@ -63,9 +62,20 @@ class HostTarget {
     std::uint64_t rank = 0;
   };
 
+  [[gnu::noinline]] void put_stamp(const Stamp& next) {
+    std::uint8_t* flags = canvas_.reached + next.first;
+    if (canvas_.layout.merge == Merge::cover)
+      return next.end - next.first == 1 ? set_reached(flags)
+                                        : set_all_reached(flags, canvas_.reached + next.end);
+    __builtin_prefetch(flags, 1);
+    __builtin_prefetch(canvas_.words_at(next.first), 1);
+    __builtin_prefetch(canvas_.words_at(next.end) - 1, 1);
+    apply(std::exchange(waiting_[puts_++ % waiting_.size()], next));
+  }
+
   void apply(const Stamp& next) const {
     const Canvas canvas = canvas_;  // A copy, which the stores below cannot be taken to change.
-    if (!is_alone_) {
+    if (!access_.is_alone) {
       for (std::size_t pixel = next.first; pixel < next.end; ++pixel)
         stamp(canvas, pixel, next.value, next.rank);
       return;
@@ -95,7 +105,7 @@ class HostTarget {
   Canvas canvas_;
   RunList* runs_;
   const Checkpoint& checkpoint_;
-  bool is_alone_;
+  Access access_;
   double spent_ = 0;
   /// An atomic operation would wait for each cache miss in turn. So a stamp waits here while its
   /// memory is fetched, which is safe because their order does not matter.
