@@ -54,10 +54,10 @@ void refuse_source_as_output(const BurnOptions& options) {
       options.updates(true) ||
       to_string_list(options.output.creation_options).FetchBoolean("APPEND_SUBDATASET", FALSE) != 0;
   check_output(path, {options.source.name}, true);
-  // Looking into a pipe would wait for ever.
+  // Looking into a pipe would wait for ever, and an empty file is no loss.
   VSIStatBufL status;
   if (VSIStatL(path.c_str(), &status) != 0 ||
-      !(VSI_ISREG(status.st_mode) || VSI_ISDIR(status.st_mode)))
+      !((VSI_ISREG(status.st_mode) && status.st_size > 0) || VSI_ISDIR(status.st_mode)))
     return;
   const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
   const GDALDatasetUniquePtr raster(GDALDataset::Open(path.c_str(), GDAL_OF_RASTER));

@@ -1,5 +1,6 @@
 """gdal_spt.Burner."""
 
+import os
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from ._calls import Progress, calling
@@ -90,7 +91,8 @@ class Burner:
     ) -> "xarray.DataArray | None":
         """Gives what `gdal_spt.burn` does for the Burner's options and these together.
 
-        `output` is a new file. A grid that no feature reaches is no cause for a warning here.
+        `output` is a new file, and a GeoTIFF unless `of` names another format. A grid that no
+        feature reaches is no cause for a warning here.
         """
         chosen = self._with_defaults(dict(options))
         if chunks is not None:
@@ -102,7 +104,7 @@ class Burner:
         with calling(progress) as call:
             job = self._source.plan(call, to_flags(chosen, BurnOptions))
             if path is not None:
-                job.write(call, job.whole(), path.decode(errors="surrogateescape"))
+                job.write(call, job.whole(), os.fsdecode(path))
                 return None
             layout, cells = job.cells(call, job.whole())
         return layout.labelled(cells, chosen)
