@@ -242,10 +242,12 @@ def test_several_sources_of_different_kinds():
 def test_nothing_touches_the_disk_and_the_result_is_not_copied(monkeypatch):
     monkeypatch.setenv("TMPDIR", "/no/such/folder")
     x = np.random.default_rng(9).uniform(0, 28, 200000)
-    result = gdal_spt.burn((x, x), burn=[1, 2, 3], wm=1, **GRID).values
+    result = gdal_spt.burn((x, x), burn=3, wm=1, **GRID).values
+    while isinstance(result.base, np.ndarray):
+        result = result.base
     assert not result.flags.owndata
     assert result.flags.writeable
-    assert result.max(axis=(1, 2)).tolist() == [1, 2, 3]
+    assert result.max() == 3
 
 
 def ragged_lines(offsets):

@@ -46,8 +46,6 @@ WORKLOADS = [
     ),
     Workload("Lines, {tenth}", ("a tenth", "auto"), ("gdal_rasterize, one run", "a tenth")),
     in_one_row("Lines, 60 M points, one core", "one core, 6e7 points"),
-    in_one_row("Shapefile, 10 M points", ".shp, 1e7 points"),
-    in_one_row("GeoPackage, 10 M points", ".gpkg, 1e7 points"),
     in_one_row("Polygons, 10 M vertices", "polygons", "auto"),
     Workload(
         "Cold disk, {full}",

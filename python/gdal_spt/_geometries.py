@@ -151,6 +151,12 @@ def of_shapely(items: NDArray[Any]) -> Geometries:
     return result
 
 
+def as_mapping(item: Any) -> Any:
+    if getattr(item, "is_empty", False):  # shapely 1 has no geo interface for some of these.
+        return {"type": item.geom_type, "coordinates": [], "geometries": []}
+    return getattr(item, "__geo_interface__", item)
+
+
 class GeoJsonReader:
     """Collects mappings in the form of GeoJSON, and objects with `__geo_interface__`."""
 
@@ -181,7 +187,7 @@ class GeoJsonReader:
         self._dimensions.append(_HAS_Z if has_z else 0)
 
     def _flatten(self, item: Any, depth: int, rows: list[Any]) -> None:
-        shape = getattr(item, "__geo_interface__", item)
+        shape = as_mapping(item)
         if shape["type"] not in TYPES:
             raise ValueError(f"{shape['type']!r} is no type of geometry")
         kind = TYPES.index(shape["type"])
@@ -238,7 +244,7 @@ def of_objects(items: NDArray[Any]) -> Geometries:
     reader = GeoJsonReader()
     for row, item in enumerate(items):
         try:
-            shape = getattr(item, "__geo_interface__", item)
+            shape = as_mapping(item)
             is_feature = isinstance(shape, Mapping) and shape.get("type") == "Feature"
             is_nan = isinstance(shape, float) and shape != shape  # How pandas fills a gap.
             reader.add(None if is_nan else shape["geometry"] if is_feature else shape)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._calls import calling, text_list
-from ._geometries import GeoJsonReader, Geometries, are_shapely, as_objects, of_shapely
+from ._geometries import GeoJsonReader, Geometries, are_shapely, as_mapping, as_objects, of_shapely
 from ._library import library
 from ._sources import burn_options
 from ._table import Table
@@ -60,7 +60,7 @@ def _require_points(shape: Mapping[str, Any]) -> None:
     if members is None or len(members) == 0:
         raise ValueError("it is empty")
     for member in members if is_collection else ():
-        _require_points(getattr(member, "__geo_interface__", member))
+        _require_points(as_mapping(member))
 
 
 def _valid_shapes(
@@ -78,7 +78,7 @@ def _valid_shapes(
             if isinstance(value, str | bytes):
                 raise TypeError("its value must be a number")
             number = float(value)
-            shape = getattr(given, "__geo_interface__", given)
+            shape = as_mapping(given)
             _require_points(shape)
             reader.add(shape)
             kept.append(number)

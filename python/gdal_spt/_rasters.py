@@ -191,18 +191,24 @@ class _CellOwner:
 
 
 def take_cells(call: Call, dataset: int | None) -> tuple[Layout, NDArray[Any]]:
-    """Takes over a new raster in memory. Its bands, rows and columns are not copied."""
+    """Takes over a new raster in memory. Its bands, rows and columns are not copied if NumPy
+    can use them as they lie."""
     owner = _CellOwner(dataset) if dataset else None
     call.checked(owner)
     assert owner
     layout = Layout.of(owner.dataset)
-    if layout.dtype in _READ_AS:
+    bands = len(layout.band_names)
+    starts = [
+        library.GDALGetInternalHandle(owner.dataset, b"MEMORY%d" % (n + 1)) for n in range(bands)
+    ]
+    step = layout.height * layout.width * np.dtype(layout.dtype).itemsize
+    # GDAL 3.6 allocates each band apart.
+    if layout.dtype in _READ_AS or starts != [starts[0] + n * step for n in range(bands)]:
         return layout, read_cells(call, owner.dataset)
-    # GDAL allocates all bands as one piece.
     owner.__array_interface__ = {
         "version": 3,
-        "shape": (len(layout.band_names), layout.height, layout.width),
+        "shape": (bands, layout.height, layout.width),
         "typestr": np.dtype(layout.dtype).str,
-        "data": (library.GDALGetInternalHandle(owner.dataset, b"MEMORY1"), False),
+        "data": (starts[0], False),
     }
     return layout, np.asarray(owner)
