@@ -1,6 +1,7 @@
 #include "core/format/writer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/format/compaction.h"
 
