@@ -56,7 +56,11 @@ double Burner::cpu_seconds_left() const {
   const auto threads = static_cast<double>(workers_.size());
   const auto done = static_cast<double>(paced_points_);
   if (paced_seconds_ < kLeastSecondsAThread * threads || done == 0) return 0;
-  return paced_seconds_ / done *
+  // Reading stays with the cores, but CUDA's start hides behind it. So it counts for half, as far
+  // as there is drawing for a GPU to take over.
+  const double drawing = paced_seconds_;
+  const double seconds = drawing + std::min(paced_read_seconds_ / 2, 2 * drawing);
+  return seconds / done *
          std::max(0.0, static_cast<double>(index_.point_count() - binned_points_) - done) / threads;
 }
 
@@ -79,7 +83,9 @@ void Burner::draw_section(const source::Section& section, const Canvas& canvas, 
     if (!on_gpu) paced_seconds_ += seconds;
     return seconds;
   };
-  worker.report.read_seconds += worker.feeder.for_each_block(section, lane, draw_block);
+  const double read_seconds = worker.feeder.for_each_block(section, lane, draw_block);
+  worker.report.read_seconds += read_seconds;
+  if (!on_gpu) paced_read_seconds_ += read_seconds;
 }
 
 bool Burner::preview_next(Queue& queue, Worker& worker, Lane& lane) {

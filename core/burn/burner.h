@@ -94,6 +94,7 @@ class Burner {
   // The CPU's pace: its drawing so far, which is the work that a GPU would take over.
   std::atomic<std::uint64_t> paced_points_ = 0;
   std::atomic<double> paced_seconds_ = 0;
+  std::atomic<double> paced_read_seconds_ = 0;
   BurnReport report_;
 };
 

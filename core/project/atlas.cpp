@@ -51,24 +51,15 @@ class Atlas::Reader {
 
   void transform(double* x, double* y, double* z, std::size_t count) {
     if (atlas_->ignores_heights()) z = nullptr;
-    const auto has_height = [&](std::size_t i) { return z[i] != 0 && std::isfinite(z[i]); };
     const Piece& first = piece_of({x[0], y[0]});
-    if (first.chart && z == nullptr && all_lie_in(first.box, x, y, count))
+    if (!is_scattered_ && first.chart && z == nullptr && all_lie_in(first.box, x, y, count))
       return transform_points(*first.chart, x, y, count);
 
     groups_.assign(1, {});
-
-    std::size_t stretches = 0;
-    for (std::size_t i = 0; i < count; ++stretches) {
-      // Neighbours in a line mostly share a piece.
-      const Piece* piece = &piece_of({x[i], y[i]});
-      const std::size_t start = i++;
-      while (z == nullptr && i < count && piece->chart && lies_in({x[i], y[i]}, piece->box)) ++i;
-      const std::uint16_t group = z != nullptr && has_height(start) ? 0 : group_of(*piece);
-      std::fill(&group_of_point_[start], group_of_point_.data() + i, group);
-      groups_[group].count += i - start;
-    }
-    if (z == nullptr && stretches * kLongStretch <= count) return transform_stretches(x, y, count);
+    const std::size_t stretches =
+        is_scattered_ || z != nullptr ? group_each(x, y, z, count) : group_stretches(x, y, count);
+    is_scattered_ = stretches * kLongStretch > count;
+    if (z == nullptr && !is_scattered_) return transform_stretches(x, y, count);
     std::uint32_t end = 0;
     for (Group& group : groups_) group.first = end += group.count;
     for (std::size_t i = count; i-- > 0;) {
@@ -88,7 +79,7 @@ class Atlas::Reader {
     for (std::size_t i = 0; i < count; ++i) {
       x[i] = x_[places_[i]];
       y[i] = y_[places_[i]];
-      if (z != nullptr && has_height(i)) z[i] = z_[places_[i]];
+      if (z != nullptr && is_height(z[i])) z[i] = z_[places_[i]];
     }
   }
 
@@ -100,7 +91,37 @@ class Atlas::Reader {
     std::uint32_t count = 0;
   };
   static constexpr std::int64_t kGuessesASide = 64;
-  static constexpr double kGuessesASquare = 4;
+  static constexpr double kGuessesASquare = 8;
+
+  static bool is_height(double z) { return z != 0 && std::isfinite(z); }
+
+  // These two give each point its group, and return how many stretches of one group there are. This
+  // one is quicker for neighbours in a line, which mostly share a piece.
+  std::size_t group_stretches(const double* x, const double* y, std::size_t count) {
+    std::size_t stretches = 0;
+    for (std::size_t i = 0; i < count; ++stretches) {
+      const Piece& piece = piece_of({x[i], y[i]});
+      const std::size_t start = i++;
+      while (i < count && piece.chart && lies_in({x[i], y[i]}, piece.box)) ++i;
+      const std::uint16_t group = group_of(piece);
+      std::fill(&group_of_point_[start], group_of_point_.data() + i, group);
+      groups_[group].count += i - start;
+    }
+    return stretches;
+  }
+
+  // No branch here depends on whether two points share a piece, which for points in no order the
+  // processor could not predict.
+  std::size_t group_each(const double* x, const double* y, const double* z, std::size_t count) {
+    std::size_t stretches = 0;
+    for (std::size_t i = 0; i < count; ++i)
+      group_of_point_[i] = z != nullptr && is_height(z[i]) ? 0 : group_of(piece_of({x[i], y[i]}));
+    for (std::size_t i = 0; i < count; ++i) {
+      ++groups_[group_of_point_[i]].count;
+      stretches += i == 0 || group_of_point_[i] != group_of_point_[i - 1] ? 1 : 0;
+    }
+    return stretches;
+  }
 
   // Stretches of points with one chart need no sorting, if they fill a few vectors.
   static constexpr std::size_t kLongStretch = 32;
@@ -129,32 +150,41 @@ class Atlas::Reader {
   }
 
   /// Outside the plane this is the plane itself, which has no chart.
-  const Piece& piece_of(Point point) {
-    const Piece* piece = atlas_->plane_.get();
-    if (!lies_in(point, piece->box)) return *piece;
+  [[gnu::always_inline]] const Piece& piece_of(Point point) {
+    if (!lies_in(point, plane_)) return *atlas_->plane_;
     const auto cell = [&](double offset) {
       return static_cast<std::int64_t>(offset * cells_a_unit_) & (kGuessesASide - 1);
     };
-    const Piece*& guess = guesses_[cell(point.x - piece->box.x.min) * kGuessesASide +
-                                   cell(point.y - piece->box.y.min)];
-    if (guess != nullptr && lies_in(point, guess->box)) return *guess;
-    while (atlas_->has_halves(*piece))
-      piece = piece->halves[(piece->divides_y ? point.y : point.x) < piece->at ? 0 : 1].get();
-    return *(guess = piece);
+    const Piece*& guess =
+        guesses_[cell(point.x - plane_.x.min) * kGuessesASide + cell(point.y - plane_.y.min)];
+    if (guess == nullptr || !lies_in(point, guess->box)) guess = &search(point);
+    return *guess;
   }
 
-  std::uint16_t group_of(const Piece& piece) {
-    if (piece.chart_number >= group_of_chart_.size())
-      group_of_chart_.resize(piece.chart_number + 1);
-    std::uint16_t& group = group_of_chart_[piece.chart_number];
-    if (group == 0 && piece.chart) {
-      group = static_cast<std::uint16_t>(groups_.size());
-      groups_.push_back({&piece});
-    }
-    return group;
+  [[gnu::noinline]] const Piece& search(Point point) const {
+    const Piece* piece = atlas_->plane_.get();
+    while (atlas_->has_halves(*piece))
+      piece = piece->halves[(piece->divides_y ? point.y : point.x) < piece->at ? 0 : 1].get();
+    return *piece;
+  }
+
+  [[gnu::always_inline]] std::uint16_t group_of(const Piece& piece) {
+    const std::uint32_t chart = piece.chart_number;
+    if (chart >= group_of_chart_.size() || (group_of_chart_[chart] == 0 && chart != 0))
+      add_group(piece);
+    return group_of_chart_[chart];
+  }
+
+  [[gnu::noinline]] void add_group(const Piece& piece) {
+    group_of_chart_.resize(std::max<std::size_t>(group_of_chart_.size(), piece.chart_number + 1));
+    if (!piece.chart) return;
+    group_of_chart_[piece.chart_number] = static_cast<std::uint16_t>(groups_.size());
+    groups_.push_back({&piece});
   }
 
   std::shared_ptr<const Atlas> atlas_;
+  Box plane_ = atlas_->plane_->box;
+  bool is_scattered_ = false;  ///< The last batch had short stretches.
   double cells_a_unit_ = kGuessesASquare / atlas_->square_side_;
   /// For each cell of a lattice that repeats, the piece that its last point lay in.
   std::array<const Piece*, kGuessesASide * kGuessesASide> guesses_{};

@@ -45,26 +45,53 @@ struct Strays {
 
 struct Charting {
   project::ChartTree charts;
+  std::size_t chart_count;
   PointArrays points;
   Strays strays;
 };
 
+// Points in no order make a warp read several charts at once. Global memory serves those one after
+// another, and shared memory together, if their terms lie in different banks.
+struct PaddedChart {
+  project::Chart chart;
+  double unused;
+};
+constexpr std::size_t kChartWords = sizeof(project::Chart) / sizeof(double);
+constexpr std::size_t kPaddedWords = sizeof(PaddedChart) / sizeof(double);
+static_assert(kPaddedWords % 2 == 1);
+constexpr std::size_t kSharedCharts = 24;
+constexpr std::size_t kChartedPointsOfAThread = 32;  ///< Enough to repay the copying of charts.
+
 // A stray is copied as it is.
+template <bool kSharesCharts>
 __global__ void __launch_bounds__(kBlockThreads)
     chart_points(const __grid_constant__ Charting job) {
-  const PointArrays& points = job.points;
-  const std::size_t i = warp::thread_number();
-  bool is_stray = false;
-  if (i < points.count) {
-    Point point = {points.x[i], points.y[i]};
-    const project::Chart* chart = job.charts.find(point);
-    is_stray = chart == nullptr;
-    if (!is_stray) project::scalar::transform(*chart, point.x, point.y);
-    points.out_x[i] = point.x;
-    points.out_y[i] = point.y;
+  __shared__ double words[kSharesCharts ? kSharedCharts * kPaddedWords : 1];
+  if constexpr (kSharesCharts) {
+    const auto* stored = reinterpret_cast<const double*>(job.charts.charts);
+    for (unsigned i = threadIdx.x; i < job.chart_count * kChartWords; i += kBlockThreads)
+      words[i / kChartWords * kPaddedWords + i % kChartWords] = stored[i];
+    __syncthreads();
   }
-  const unsigned strays = warp::vote(is_stray);
-  if (warp::lane() == 0 && i < points.count) job.strays.bits[i / kWarpSize] = strays;
+  const auto* shared = reinterpret_cast<const PaddedChart*>(words);
+  const PointArrays& points = job.points;
+  const std::size_t threads = std::size_t{gridDim.x} * kBlockThreads;
+  for (std::size_t i = warp::thread_number(); i - warp::lane() < points.count; i += threads) {
+    bool is_stray = false;
+    if (i < points.count) {
+      Point point = {points.x[i], points.y[i]};
+      const project::Chart* chart = job.charts.find(point);
+      is_stray = chart == nullptr;
+      if (!is_stray) {
+        project::scalar::transform(kSharesCharts ? shared[chart - job.charts.charts].chart : *chart,
+                                   point.x, point.y);
+      }
+      points.out_x[i] = point.x;
+      points.out_y[i] = point.y;
+    }
+    const unsigned strays = warp::vote(is_stray);
+    if (warp::lane() == 0) job.strays.bits[i / kWarpSize] = strays;
+  }
 }
 
 __global__ void __launch_bounds__(kBlockThreads) take_strays(const Charting job) {
@@ -149,11 +176,13 @@ class GpuPointWorker : public PointWorker {
     auto* places = stray_places_.reserved<std::size_t>(kStagedPoints + 1);
     const Charting job = {
         {uploaded(charts.forks, forks_), uploaded(charts.charts, charts_), charts.root},
+        charts.charts.size(),
         points,
         {stray_bits_.reserved<std::uint32_t>(words),
          reinterpret_cast<unsigned long long*>(places + kStagedPoints), places,
          scratch_.as<double>(), scratch_.as<double>() + kStagedPoints}};
-    launcher_.call(chart_points, points.count, job);
+    launcher_.call(job.chart_count <= kSharedCharts ? chart_points<true> : chart_points<false>,
+                   divide_up(points.count, kChartedPointsOfAThread), job);
     std::vector<double> x;
     std::vector<double> y;
     for (std::size_t count = kStagedPoints; count == kStagedPoints;) {

@@ -80,7 +80,10 @@ BurnPlan::BurnPlan(BurnOptions given, std::shared_ptr<BurnInput> read, GDALDatas
   resources.working_megabytes = divide_up<std::size_t>(resources.working_bytes() - held, 1 << 20);
   tuning = tuning_for(options);
   if (!updating) raster = new_raster_for(options);
-  if (!updating && use == Use::whole) expect_points(options, stored_points(), device);
+  double seconds = 0;
+  for (const SourceLayer& layer : layers)
+    seconds += least_drawing_seconds(options, layer.features.layer());
+  if (!updating && use == Use::whole) expect_drawing(options, seconds, device);
 
   const std::lock_guard lock(input->gdal_turn);
   if (compatible && !updating && input->source.has_several_inputs()) require_one_crs(*this);

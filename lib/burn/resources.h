@@ -15,9 +15,12 @@ inline std::size_t tile_bytes(const Resources& resources) {
 /// Shares the other half among the threads. Configuration options can override each size.
 burn::Tuning tuning_for(const BurnOptions& options);
 
-/// With -device auto, turns to the GPU now if a whole burn of that many points is certain to repay
-/// it.
-void expect_points(const BurnOptions& options, std::uint64_t points, DeviceChoice& device);
+/// What one core needs at least to draw the whole layer.
+double least_drawing_seconds(const BurnOptions& options, const format::Layer& layer);
+
+/// With -device auto, turns to the GPU now if the burn draws everything, which takes one core that
+/// long, and so is certain to repay it.
+void expect_drawing(const BurnOptions& options, double seconds, DeviceChoice& device);
 
 /// Does that from the root of a local triple, so that CUDA starts while GDAL registers its drivers
 /// and PROJ opens its database.
