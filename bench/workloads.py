@@ -64,6 +64,12 @@ class Workloads:
             run([sys.executable, __file__, name, path])
         return path
 
+    def terrain(self, zones: Path, width: int, height: int) -> Path:
+        path = self.folder / f"terrain_{width}.tif"
+        if not path.exists():
+            run([sys.executable, __file__, "terrain", path, zones, width, height])
+        return path
+
     def blank_raster_like(self, raster: Path) -> Path:
         """gdal_rasterize reprojects only into a raster that exists."""
         path = self.folder / "blank.tif"
@@ -178,5 +184,37 @@ def write_generated(name: str, path: str) -> None:
     dataset.FlushCache()
 
 
+def write_terrain(path: str, zones: str, width: str, height: str) -> None:
+    """Waves and noise over the extent of the zones, in compressed tiles of Float32."""
+    import numpy as np
+    from osgeo import gdal, ogr
+
+    gdal.UseExceptions()
+    columns, rows = int(width), int(height)
+    source: Any = ogr.Open(zones)
+    west, east, south, north = source.GetLayer(0).GetExtent()
+    layout = [
+        "TILED=YES",
+        "COMPRESS=DEFLATE",
+        "ZLEVEL=1",
+        "NUM_THREADS=ALL_CPUS",
+        "BIGTIFF=IF_SAFER",
+    ]
+    raster = gdal.GetDriverByName("GTiff").Create(path, columns, rows, 1, gdal.GDT_Float32, layout)
+    raster.SetGeoTransform((west, (east - west) / columns, 0, north, 0, (south - north) / rows))
+    raster.SetSpatialRef(source.GetLayer(0).GetSpatialRef())
+    waves = 300 * np.sin(np.arange(columns) / 90) + np.random.default_rng(6).normal(
+        0, 2, (256, columns)
+    )
+    for top in range(0, rows, 256):
+        count = min(256, rows - top)
+        cells = waves[:count] + 1000 + 400 * np.cos(np.arange(top, top + count) / 70)[:, None]
+        raster.WriteRaster(0, top, columns, count, cells.round(1).astype("float32").tobytes())
+    raster.FlushCache()
+
+
 if __name__ == "__main__":
-    write_generated(*sys.argv[1:])
+    if sys.argv[1] == "terrain":
+        write_terrain(*sys.argv[2:])
+    else:
+        write_generated(*sys.argv[1:])

@@ -13,8 +13,8 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The gdal-spt developers" CACHE STRING "The maintainer of the .deb")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "${PROJECT_DESCRIPTION}")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-  "The SPT driver for GDAL, the tools gdal_gpu_burn, gdal_gpu_fill, gdal_gpu_change
-and gdal_spt_merge, their C library and the Python package gdal_spt.")
+  "The SPT driver for GDAL, the tools gdal_gpu_burn, gdal_gpu_zonal, gdal_gpu_fill,
+gdal_gpu_change and gdal_spt_merge, their C library and the Python package gdal_spt.")
 set(CPACK_COMPONENTS_ALL runtime development debian)
 set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
 set(CPACK_DEB_COMPONENT_INSTALL ON)

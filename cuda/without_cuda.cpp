@@ -26,6 +26,8 @@ bool is_started() { return false; }
 void settle_start() {}
 std::size_t spare_bytes() { refuse(); }
 std::unique_ptr<burn::Backend> make_burn_backend(unsigned, const burn::Tuning&) { refuse(); }
+std::unique_ptr<burn::Lane> make_listing_lane(const burn::Canvas&, const burn::Tuning&,
+                                              burn::TakeRuns) { refuse(); }
 std::unique_ptr<PointWorker> make_point_worker() { refuse(); }
 std::unique_ptr<fill::Machine> make_fill_machine() { refuse(); }
 std::unique_ptr<change::WindowBackend> make_gpu_window(const change::BankLayout&) { refuse(); }

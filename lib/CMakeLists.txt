@@ -2,7 +2,9 @@ spt_add_library(spt_lib gdal runtime options crs raster
   PUBLIC spt_common spt_project spt_driver spt_cuda spt::proj
   PRIVATE spt::isal spt::tiff)
 spt_add_library(spt_vector vector grid PUBLIC spt_lib spt_source)
-spt_add_library(spt_burn_job burn PUBLIC spt_vector spt_burn_cuda)
+spt_add_library(spt_drawing drawing PUBLIC spt_vector spt_burn_cuda)
+spt_add_library(spt_burn_job burn PUBLIC spt_drawing)
+spt_add_library(spt_zonal_job zonal PUBLIC spt_drawing spt_zonal)
 spt_add_library(spt_fill_job fill PUBLIC spt_vector spt_fill_cuda)
 spt_add_library(spt_change_job change PUBLIC spt_lib spt_change_cuda)
 spt_add_library(spt_merge_job merge PUBLIC spt_vector)
@@ -12,7 +14,7 @@ spt_add_library(spt_benchmark_job benchmark PUBLIC spt_vector)
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp transform/*.cpp)
 add_library(gdal_spt SHARED ${api_sources})
 target_link_libraries(gdal_spt
-  PRIVATE spt_burn_job spt_change_job spt_fill_job spt_merge_job spt_project_cuda
+  PRIVATE spt_burn_job spt_change_job spt_fill_job spt_merge_job spt_zonal_job spt_project_cuda
   PUBLIC GDAL::GDAL)
 target_include_directories(gdal_spt INTERFACE
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/api>"

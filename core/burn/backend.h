@@ -7,9 +7,11 @@
 
 #include "core/burn/estimate.h"
 #include "core/burn/host_canvas.h"
+#include "core/burn/runs.h"
 #include "core/common/parallel.h"
 #include "core/format/point_codec.h"
 #include "core/project/atlas.h"
+#include "core/source/repairs.h"
 
 namespace spt::burn {
 
@@ -25,8 +27,9 @@ struct BlockToDraw {
   const project::Transformer* to_map = nullptr;
   /// If set, these hold every point, and a GPU uses them in place of the drawing's pipeline.
   const project::Excerpt* charts = nullptr;
-  const PixelEstimate* estimate = nullptr;  ///< Only for the centre rule, and without rings.
-  bool has_rings = false;
+  const PixelEstimate* estimate = nullptr;   ///< Only for the centre rule, and without rings.
+  const source::Repairs* repairs = nullptr;  ///< Set if it is measured. It outlasts the burn.
+  bool has_rings = false;                    ///< Or is measured, which takes the same arrays.
   bool is_scattered = false;     ///< Its part of the canvas is too large to stay in the cache.
   bool reaches_outside = false;  ///< Of the canvas, so that skipping parts of it may pay.
   /// A block that touches several tiles is drawn once for each, and counted for the first.
@@ -37,11 +40,14 @@ struct LaneReport {
   std::uint64_t failed_points = 0;
   double load_seconds = 0;
   double draw_seconds = 0;
+  /// The rank of each unit that was repaired, once for each tile that it reached.
+  std::vector<std::uint64_t> repaired{};
 
   void add(const LaneReport& other) {
     failed_points += other.failed_points;
     load_seconds += other.load_seconds;
     draw_seconds += other.draw_seconds;
+    repaired.insert(repaired.end(), other.repaired.begin(), other.repaired.end());
   }
 };
 
@@ -65,6 +71,8 @@ class Lane {
  private:
   format::Bytes room_;
 };
+
+using TakeRuns = std::function<void(std::span<const Run>)>;
 
 /// Which blocks the CPU draws into runs. See runs.h.
 enum class Binning { never, where_it_pays, always };

@@ -61,7 +61,8 @@ std::vector<BinTask> plan_binning(std::span<const source::PlacedLayer> layers,
   using format::PartKind;
   constexpr int kLeastSliceRows = 128;
   constexpr unsigned kRings = bit_of(PartKind::outer_ring) | bit_of(PartKind::inner_ring);
-  const bool fills = !drawing.outlines && drawing.rule != LineRule::length;
+  const bool fills =
+      drawing.measure != Measure::none || (!drawing.outlines && drawing.rule != LineRule::length);
   const auto kinds_of = [&](std::size_t block) {
     return layers[index.blocks()[block].layer].blocks.layer().part_kinds;
   };
@@ -112,7 +113,7 @@ bool Burner::bin(const Tiling& tiling, const Canvas& shape,
         runs.begin_block(task.allowance, refusals[block.layer] > 0);
         const std::uint64_t failed = drawer->draw(*prepared.drawing, prepared.block, target);
         runs.end_block();
-        worker.report.lanes.add({task.counts ? failed : 0, 0, watch.seconds()});
+        worker.report.lanes.add({task.counts ? failed : 0, 0, watch.seconds(), target.repaired});
         if (task.counts) worker.report.count(prepared);
         worker.report.cpu_blocks += task.counts ? 1 : 0;
         return watch.seconds();

@@ -47,10 +47,10 @@ bool BlockPreparer::covers_lines(const Canvas& canvas) const {
          canvas.bands == 1;
 }
 
-// A device can neither run PROJ nor cut geometries.
+// A device can neither run PROJ nor cut or validate geometries.
 Way BlockPreparer::exact_way(const source::IndexedBlock& indexed) {
   constexpr std::size_t kMostCharts = 64;  // They travel with the block.
-  if (indexed.near_tear) return Way::host;
+  if (indexed.near_tear || layer_.validates()) return Way::host;
   if (layer_.to_map.kind != project::Transformation::Kind::proj) return Way::formulas;
   const project::Atlas* atlas = layer_.to_map.atlas.get();
   const bool is_charted =
@@ -99,13 +99,15 @@ void BlockPreparer::place_on_host(const source::IndexedBlock& indexed, PreparedB
   }
   source::Placer::Outcome outcome = placer_.place(
       geometries_, indexed.near_tear, source::Placer::Projecting::only_if_a_device_cannot);
-  if (geometries_.points.size() > indexed.ranks) {
+  if (geometries_.points.size() > indexed.ranks && !measures()) {
     throw UsageError("Layer ", layer_.blocks.layer().schema.name,
                      ": cutting one block where the map is torn makes more than the limit of ",
                      indexed.ranks, " points. Store it in a triple with -lco BLOCK_POINTS=1024");
   }
   out.jumps = outcome.jumps;
   out.torn_parts = outcome.torn_parts;
+  for (const std::size_t feature : outcome.invalid_features)
+    out.invalid_features += selection_.skips(feature) ? 0 : 1;
   cut_features_ = std::move(outcome.cut_features);
   if (!outcome.projected) return;
   out.drawing = &untransformed_;
@@ -180,8 +182,8 @@ PreparedBlock BlockPreparer::prepare(const source::IndexedBlock& indexed,
   const bool reads_z = drawing_.values_from_z ||
                        (on_host && layer_.to_map.kind == project::Transformation::Kind::proj &&
                         !layer_.blocks.layer().extent.z.empty());
-  const bool by_parts =
-      (plain || has_one_part_a_feature(entry)) && !indexed.near_tear && !(reads_z && on_host);
+  const bool by_parts = (plain || has_one_part_a_feature(entry)) && !indexed.near_tear &&
+                        !layer_.validates() && !(reads_z && on_host);
   reader.read_structure(entry, by_parts ? format::Records::skip : format::Records::read,
                         geometries_);
   geometries_.z.clear();
@@ -202,7 +204,16 @@ PreparedBlock BlockPreparer::prepare(const source::IndexedBlock& indexed,
     describe_uniform_parts(indexed.first_rank, canvas, out);
   } else {
     if (by_parts) reader.read_structure(entry, format::Records::read, geometries_);
-    list_parts(indexed.first_rank, canvas, out);
+    if (measures()) {
+      list_features(indexed.first_rank, canvas, out);
+    } else {
+      list_parts(indexed.first_rank, canvas, out);
+    }
+  }
+  if (measures()) {
+    out.block.has_rings = true;
+    out.block.repairs = layer_.repairs.get();
+    if (out.selected_points == 0) return {};
   }
   if (on_host || out.block.has_rings) return out;
   use_estimate(estimate_for(entry, out.block.points), out);
@@ -233,6 +244,13 @@ void BlockPreparer::describe_uniform_parts(std::uint64_t first_rank, const Canva
 }
 
 DrawnAs BlockPreparer::drawn_as(PartKind kind, bool filled_collection) const {
+  if (measures()) {
+    if (kind == PartKind::outer_ring) return DrawnAs::shell_of_many;
+    if (kind == PartKind::inner_ring) return DrawnAs::hole_of_many;
+    if (drawing_.measure == Measure::share || drawing_.measure == Measure::area)
+      return DrawnAs::skipped;
+    return kind == PartKind::line ? DrawnAs::measured_line : DrawnAs::measured_point;
+  }
   const bool measuring = drawing_.rule == LineRule::length;
   if (kind == PartKind::point || kind == PartKind::line) {
     if (filled_collection) return DrawnAs::line_as_ring;
@@ -294,6 +312,42 @@ void BlockPreparer::list_parts(std::uint64_t first_rank, const Canvas& canvas, P
     }
   }
   out.block.parts = {count, parts_.data()};
+}
+
+// Each feature is one unit, of its parts of the highest dimension.
+void BlockPreparer::list_features(std::uint64_t first_rank, const Canvas& canvas,
+                                  PreparedBlock& out) {
+  const format::Geometries& g = geometries_;
+  const auto size_of = [&](std::uint32_t part) {
+    return g.point_starts[part + 1] - g.point_starts[part];
+  };
+  // The kinds are in the order of their dimensions.
+  const auto dimension_of = [&](std::uint32_t part) {
+    return std::min(g.part_kinds[part], PartKind::outer_ring);
+  };
+  parts_.clear();
+  for (std::size_t feature = 0; feature < g.size(); ++feature) {
+    const std::uint16_t band = selection_.bands.empty() ? 0 : selection_.bands[feature];
+    const std::uint64_t value =
+        selection_.values.empty() ? one_for(canvas) : selection_.values[feature];
+    PartKind highest = PartKind::point;
+    for (auto part = g.part_starts[feature]; part < g.part_starts[feature + 1]; ++part)
+      highest = size_of(part) > 0 ? std::max(highest, dimension_of(part)) : highest;
+    std::optional<std::uint32_t> leader;
+    for (auto part = g.part_starts[feature]; part < g.part_starts[feature + 1]; ++part) {
+      if (size_of(part) == 0) continue;
+      const DrawnAs as = band == source::kNoBand || dimension_of(part) != highest
+                             ? DrawnAs::skipped
+                             : drawn_as(g.part_kinds[part], false);
+      const auto index = static_cast<std::uint32_t>(parts_.size());
+      if (!leader && as != DrawnAs::skipped) leader = index;
+      const std::uint32_t start = g.point_starts[part];
+      parts_.push_back(
+          {value, first_rank + start, start, size_of(part), leader.value_or(index), band, as});
+      out.selected_points += as == DrawnAs::skipped ? 0 : size_of(part);
+    }
+  }
+  out.block.parts = {static_cast<std::uint32_t>(parts_.size()), parts_.data()};
 }
 
 }  // namespace spt::burn

@@ -27,6 +27,7 @@ struct PreparedBlock {
   std::uint64_t short_lines = 0;  ///< Lines of one point, which burn nothing.
   std::uint64_t jumps = 0;
   std::uint64_t torn_parts = 0;
+  std::uint64_t invalid_features = 0;
 };
 
 /// The work on a block that can be done while CUDA starts, and kept in little memory.
@@ -68,7 +69,9 @@ class BlockPreparer {
   std::pair<std::uint32_t, std::uint32_t> mark_starts();
   void describe_uniform_parts(std::uint64_t first_rank, const Canvas& canvas, PreparedBlock& out);
   void list_parts(std::uint64_t first_rank, const Canvas& canvas, PreparedBlock& out);
+  void list_features(std::uint64_t first_rank, const Canvas& canvas, PreparedBlock& out);
   bool joins_polygons(std::size_t feature, const Canvas& canvas) const;
+  bool measures() const { return drawing_.measure != Measure::none; }
   DrawnAs drawn_as(format::PartKind kind, bool filled_collection) const;
 
   const source::PlacedLayer& layer_;

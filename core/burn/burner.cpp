@@ -1,5 +1,6 @@
 #include "core/burn/burner.h"
 
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -17,6 +18,7 @@ void BurnReport::add(const BurnReport& other) {
   short_lines += other.short_lines;
   jumps += other.jumps;
   torn_parts += other.torn_parts;
+  invalid_features += other.invalid_features;
   cpu_blocks += other.cpu_blocks;
   gpu_blocks += other.gpu_blocks;
   read_seconds += other.read_seconds;
@@ -30,6 +32,11 @@ void BurnReport::count(const PreparedBlock& block) {
   short_lines += block.short_lines;
   jumps += block.jumps;
   torn_parts += block.torn_parts;
+  invalid_features += block.invalid_features;
+}
+
+std::uint64_t BurnReport::repaired_features() const {
+  return invalid_features + std::set(lanes.repaired.begin(), lanes.repaired.end()).size();
 }
 
 Burner::Burner(std::span<const source::PlacedLayer> layers, const source::BlockIndex& index,

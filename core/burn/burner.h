@@ -20,6 +20,7 @@ struct BurnReport {
   std::uint64_t short_lines = 0;
   std::uint64_t jumps = 0;
   std::uint64_t torn_parts = 0;
+  std::uint64_t invalid_features = 0;  ///< Those that were repaired before they were drawn.
   std::uint64_t cpu_blocks = 0;
   std::uint64_t gpu_blocks = 0;
   double read_seconds = 0;
@@ -28,6 +29,7 @@ struct BurnReport {
 
   void add(const BurnReport& other);
   void count(const PreparedBlock& block);
+  std::uint64_t repaired_features() const;
 };
 
 class Burner {

@@ -32,6 +32,9 @@ inline constexpr std::uint64_t kAddedNaN = 1;
 inline constexpr std::uint64_t kAddedPlusInfinity = 2;
 inline constexpr std::uint64_t kAddedMinusInfinity = 4;
 
+/// While a thread changes a pair of words, it keeps this bit of the first one set.
+inline constexpr std::uint64_t kPairIsBusy = std::uint64_t{1} << 63;
+
 // NOLINTBEGIN(readability-non-const-parameter): the atomic built-ins write through these pointers.
 #ifdef __CUDA_ARCH__
 SPT_PORTABLE void set_reached(std::uint8_t* flag) {
@@ -48,6 +51,20 @@ struct SharedWords {
   }
   SPT_PORTABLE static void raise(std::uint64_t* word, std::uint64_t value) {
     atomicMax(reinterpret_cast<Word*>(word), value);
+  }
+  SPT_PORTABLE_COLD static void raise_pair(std::uint64_t* words, std::uint64_t first,
+                                           std::uint64_t second) {
+    auto* pair = reinterpret_cast<Word*>(words);
+    for (Word seen = 0; (seen & ~kPairIsBusy) <= first;) {
+      const Word expected = seen & ~kPairIsBusy;
+      seen = atomicCAS(pair, expected, first | kPairIsBusy);
+      if (seen != expected) continue;
+      __threadfence();
+      seen < first ? atomicExch(pair + 1, second) : atomicMax(pair + 1, second);
+      __threadfence();
+      atomicExch(pair, first);
+      seen = ~Word{0};  // Leaving at the loop's head keeps these steps within one turn of it.
+    }
   }
 };
 #else
@@ -70,15 +87,34 @@ struct SharedWords {
                                                         __ATOMIC_RELAXED)) {
     }
   }
+  /// Keeps the pair whose first word is greater, and of equal ones that whose second is.
+  SPT_PORTABLE_COLD static void raise_pair(std::uint64_t* words, std::uint64_t first,
+                                           std::uint64_t second) {
+    for (std::uint64_t seen = __atomic_load_n(words, __ATOMIC_RELAXED);
+         (seen &= ~kPairIsBusy) <= first;) {
+      if (!__atomic_compare_exchange_n(words, &seen, first | kPairIsBusy, true, __ATOMIC_ACQUIRE,
+                                       __ATOMIC_RELAXED))
+        continue;
+      words[1] = seen < first ? second : greater(words[1], second);
+      return __atomic_store_n(words, first, __ATOMIC_RELEASE);
+    }
+  }
 };
 #endif
 // NOLINTEND(readability-non-const-parameter)
 
 /// The same for words that one thread has to itself.
 struct OwnWords {
-  static void add(std::uint64_t* word, std::uint64_t value) { *word += value; }
-  static void set_bits(std::uint64_t* word, std::uint64_t value) { *word |= value; }
-  static void raise(std::uint64_t* word, std::uint64_t value) { *word = greater(*word, value); }
+  SPT_PORTABLE static void add(std::uint64_t* word, std::uint64_t value) { *word += value; }
+  SPT_PORTABLE static void set_bits(std::uint64_t* word, std::uint64_t value) { *word |= value; }
+  SPT_PORTABLE static void raise(std::uint64_t* word, std::uint64_t value) {
+    *word = greater(*word, value);
+  }
+  SPT_PORTABLE static void raise_pair(std::uint64_t* words, std::uint64_t first,
+                                      std::uint64_t second) {
+    if (words[0] <= first) words[1] = words[0] < first ? second : greater(words[1], second);
+    raise(words, first);
+  }
 };
 
 /// A finite number as sign, magnitude and exponent, or one of the kAdded flags.
@@ -136,6 +172,8 @@ SPT_PORTABLE void merge_value(const PixelLayout& layout, std::uint64_t* words, s
     const std::uint64_t key = to_order_key(value, layout.cell);
     return Words::raise(words, layout.merge == Merge::min ? ~key : key);
   }
+  if (layout.merge == Merge::largest)
+    return Words::raise_pair(words, rank, to_order_key(value, layout.cell));
   const std::uint64_t priority = (layout.merge == Merge::first ? ~rank : rank)
                                  << layout.payload_bits;
   const std::uint64_t mask = (std::uint64_t{1} << layout.payload_bits) - 1;

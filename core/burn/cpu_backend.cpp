@@ -18,7 +18,7 @@ class CpuLane : public Lane {
     HostTarget target(canvas_, nullptr, checkpoint, {is_alone_, block.is_scattered});
     const std::uint64_t failed = drawer_->draw(drawing, block, target);
     target.finish();
-    report_.add({block.count_failures ? failed : 0, 0, watch.seconds()});
+    report_.add({block.count_failures ? failed : 0, 0, watch.seconds(), target.repaired});
   }
 
   LaneReport finish(const Checkpoint& /*checkpoint*/) override {

@@ -1,6 +1,7 @@
 // How features become pixels, as plain data that the CPU and the GPU both read.
 #pragma once
 
+#include "core/burn/metric.h"
 #include "core/common/cell.h"
 #include "core/common/window.h"
 #include "core/project/pipeline.h"
@@ -14,13 +15,13 @@ enum class LineRule : std::uint8_t {
   length,   ///< Every cell that a segment runs through, weighted by its length there.
 };
 
-/// How lengths are measured.
-struct Metric {
-  Affine from_pixel;      ///< Leads to metres, or on an ellipsoid to radians.
-  double semi_major = 0;  ///< Zero on a plane.
-  double eccentricity_squared = 0;
-  /// Each piece is rounded to a multiple of 2^this, so that sums are exact.
-  int quantum_exponent = 0;
+/// What the weight of a hit is, where features are measured as wholes. See measure.h.
+enum class Measure : std::uint8_t {
+  none,      ///< They are drawn by the rules for lines and polygons.
+  share,     ///< The share of the cell that a polygon covers.
+  area,      ///< The same in square metres.
+  fraction,  ///< The part of a polygon, a line or some points that lies in the cell.
+  extent,    ///< A polygon's share, a line's metres, and 1 for a point.
 };
 
 /// How a canvas combines the values that reach one pixel. No result depends on their order.
@@ -31,6 +32,7 @@ enum class Merge : std::uint8_t {
   min,
   max,
   sum,
+  largest,  ///< The value of the highest rank, and of equal ranks the greatest.
 };
 
 /// What a canvas keeps for each pixel: one byte that says whether it was reached, and `words`
@@ -38,7 +40,7 @@ enum class Merge : std::uint8_t {
 struct PixelLayout {
   Merge merge = Merge::cover;
   int words = 0;
-  CellType cell;  ///< The type of the values that last, first, min and max keep.
+  CellType cell;  ///< The type of the values that any merge but a sum keeps.
 
   /// For last and first, each word is a rank above this many bits of the value. The highest rank
   /// wins in every word alike, so no lock has to hold them together.
@@ -66,6 +68,10 @@ struct Drawing {
   /// features by their boxes allows for it.
   int reach = kHairlineReach;
   Metric metric;
+  Measure measure = Measure::none;  ///< Any other goes with the length rule.
+  Affine from_pixel;                ///< The inverse of the grid's, as the raster states it.
+  bool shares_ground = false;       ///< A share is of a cell's ground, and not of its square.
+  bool ranks_by_weight = false;     ///< A weight is the rank of its hit, and no factor.
   bool values_from_z = false;
   bool outlines = false;  ///< Rings are drawn as lines.
   /// Keeps GDAL's treatment of horizontal edges under -add, which can count a pixel twice.
@@ -76,16 +82,19 @@ enum class DrawnAs : std::uint16_t {
   skipped,
   point,
   line,
+  measured_point,  ///< These two are measured, and no rule for lines draws them.
+  measured_line,
   ring,
   /// Filled like a ring but never reoriented: what GDAL's -add makes of a line in a collection.
   line_as_ring,
   /// The rings of a unit of several polygons, which may overlap. A pixel inside any is filled once.
+  /// All rings that are measured are of these kinds.
   shell_of_many,
   hole_of_many,
 };
 
 /// A part that has points. A unit is a run of parts that is drawn as one: the rings of a polygon,
-/// or the polygons or the lines that may add only once to a pixel.
+/// the polygons or the lines that may add only once to a pixel, or a feature that is measured.
 struct Part {
   std::uint64_t value;  ///< Cell bits; for a sum, a double or an int64.
   std::uint64_t rank;   ///< Its first point's place among all the points of the burn.
@@ -105,7 +114,7 @@ struct Hit {
   int row;
   std::uint64_t rank;  ///< Orders the hits on one pixel as GDAL would draw them.
   double z = 0;
-  double weight = 1;  ///< A factor for the part's value: under the length rule, metres.
+  double weight = 1;  ///< A factor for the part's value: metres, or what Measure says.
 };
 
 /// A block's parts. Usually each feature is one part and all are drawn alike; then only the columns

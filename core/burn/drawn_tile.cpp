@@ -70,7 +70,9 @@ std::uint64_t summed_cell(const PixelLayout& layout, const BandRecipe& recipe,
 std::uint64_t chosen_cell(const PixelLayout& layout, const BandRecipe& recipe,
                           const std::uint64_t* words, bool& altered) {
   std::uint64_t cell = 0;
-  if (layout.merge == Merge::min || layout.merge == Merge::max) {
+  if (layout.merge == Merge::largest) {
+    cell = from_order_key(words[1], layout.cell);
+  } else if (layout.merge == Merge::min || layout.merge == Merge::max) {
     cell = from_order_key(layout.merge == Merge::min ? ~words[0] : words[0], layout.cell);
   } else {
     for (int i = layout.words; i-- > 0;) {
@@ -115,11 +117,19 @@ struct RowResolver {
   const PixelLayout& layout = tile.canvas.layout;
   std::size_t width = part.width();
   Cell constant = static_cast<Cell>(recipe.constant.value_or(CellValue()).as(recipe.cell));
-  bool altered = false;
+  Findings found{};
 
-  Cell resolved(const std::uint64_t* words, Cell earlier) {
+  // For `count` cells that are alike.
+  Cell resolved(const std::uint64_t* words, Cell earlier, std::ptrdiff_t count = 1) {
     if (layout.merge == Merge::cover) return constant;
-    return static_cast<Cell>(resolved_cell(layout, recipe, words, earlier, altered));
+    if (!recipe.is_audited)
+      return static_cast<Cell>(resolved_cell(layout, recipe, words, earlier, found.altered));
+    const double sum = rounded_sum(layout, words, 0);
+    found.add({false, sum * static_cast<double>(count), sum});
+    const bool is_cell = earlier == 0 && (!recipe.constant || recipe.constant->real == 1);
+    return static_cast<Cell>(is_cell
+                                 ? checked_cell(sum, recipe.cell, found.altered)
+                                 : resolved_cell(layout, recipe, words, earlier, found.altered));
   }
 
   void from_canvas(int row, Cell* cells) {
@@ -169,20 +179,20 @@ struct RowResolver {
             recipe.keeps_earlier
                 ? std::find_if(at, stop, [was = *at](Cell cell) { return cell != was; })
                 : stop;
-        std::fill(at, next, resolved(words, *at));
+        std::fill(at, next, resolved(words, *at, next - at));
         at = next;
       }
     }
   }
 
-  bool run(std::uint8_t* bytes, std::size_t stride) {
+  Findings run(std::uint8_t* bytes, std::size_t stride) {
     auto* cells = reinterpret_cast<Cell*>(bytes);
     for (int row = part.top; row < part.bottom; ++row, cells += stride) {
       if (tile.on_canvas) from_canvas(row, cells);
       if (tile.packed_flags) from_flags(row, cells);
       if (!tile.rows.empty()) from_stretches(row, cells);
     }
-    return altered;
+    return found;
   }
 };
 
@@ -228,8 +238,8 @@ bool DrawnTile::reaches(const Window& part, int band) const {
   return false;
 }
 
-bool DrawnTile::resolve(const BandRecipe& recipe, const Window& part, std::uint8_t* cells,
-                        std::size_t stride) const {
+Findings DrawnTile::resolve(const BandRecipe& recipe, const Window& part, std::uint8_t* cells,
+                            std::size_t stride) const {
   switch (recipe.cell.bytes) {
     case 1:
       return RowResolver<std::uint8_t>{*this, recipe, part}.run(cells, stride);

@@ -17,6 +17,19 @@ struct BandRecipe {
   bool keeps_earlier = false;
   /// An earlier cell with this value holds nothing, and takes no part.
   std::optional<double> vacant;
+  bool is_audited = false;  ///< Its Findings have the total and the greatest of the canvas's sums.
+};
+
+/// What came to light as cells were made.
+struct Findings {
+  /// The cells' type could not hold some sum, or some value of a canvas of another type.
+  bool altered = false;
+  double total = 0;
+  double greatest = 0;
+
+  void add(const Findings& other) {
+    *this = {altered || other.altered, total + other.total, std::max(greatest, other.greatest)};
+  }
 };
 
 /// Which squares of a tile the boxes of its blocks meet. Scanning the others would take longer than
@@ -50,10 +63,9 @@ struct DrawnTile {
   bool reaches(const Window& part, int band) const;
 
   /// Changes the cells of `part` that were reached. `cells` starts at its top left corner, and has
-  /// `stride` cells from one row to the next. Returns whether the cells' type could not hold some
-  /// sum, or some value of a canvas of another type.
-  bool resolve(const BandRecipe& recipe, const Window& part, std::uint8_t* cells,
-               std::size_t stride) const;
+  /// `stride` cells from one row to the next.
+  Findings resolve(const BandRecipe& recipe, const Window& part, std::uint8_t* cells,
+                   std::size_t stride) const;
 };
 
 }  // namespace spt::burn

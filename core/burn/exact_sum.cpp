@@ -1,51 +1,9 @@
 #include "core/burn/exact_sum.h"
 
-#include <array>
+#include "core/common/wide_sum.h"
 
 namespace spt::burn {
 namespace {
-
-// Holds any sum of doubles exactly, as signed digits of 32 bits.
-class WideSum {
- public:
-  void add(std::int64_t count, int exponent) {
-    const int place = exponent - kLowestExponent;
-    __int128_t rest = static_cast<__int128_t>(count) * (std::int64_t{1} << place % 32);
-    auto digit = static_cast<std::size_t>(place / 32);
-    first_ = std::min(first_, digit);
-    for (int i = 0; i < 2; ++i, rest >>= 32) digits_[digit++] += static_cast<std::uint32_t>(rest);
-    digits_[digit] += static_cast<std::int64_t>(rest);
-    last_ = std::max(last_, digit + 1);
-  }
-
-  double rounded() {
-    carry();
-    const bool negative = digits_[last_] < 0;
-    for (std::size_t i = first_; negative && i <= last_; ++i) digits_[i] = -digits_[i];
-    carry();
-    std::size_t next = last_ + 1;
-    __int128_t top = 0;
-    while (next > first_ && top >> 64 == 0) top = top << 32 | digits_[--next];
-    // Whatever lies below those bits matters only for breaking a tie.
-    for (std::size_t i = first_; i < next; ++i) top |= digits_[i] != 0 ? 1 : 0;
-    return std::ldexp(static_cast<double>(negative ? -top : top),
-                      32 * static_cast<int>(next) + kLowestExponent);
-  }
-
- private:
-  static constexpr int kLowestExponent = -1074;
-
-  void carry() {
-    for (std::size_t i = first_; i < last_; ++i) {
-      digits_[i + 1] += digits_[i] >> 32;
-      digits_[i] &= 0xFFFFFFFF;
-    }
-  }
-
-  std::array<std::int64_t, 72> digits_{};
-  std::size_t first_ = SIZE_MAX;
-  std::size_t last_ = 0;
-};
 
 // The sum in units of the lowest limb, if that fits 128 bits.
 std::optional<__int128_t> joined_limbs(const PixelLayout& layout, const std::uint64_t* words) {

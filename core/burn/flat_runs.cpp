@@ -32,28 +32,39 @@ class RowSweep {
         return next < runs.size() && runs[next].band == band ? runs[next].first : INT_MAX;
       };
       for (; next_start() == at; ++next) enter(runs[next], next);
-      const std::size_t top = open_.front().second;
+      const std::size_t top = open_.front().run;
       const int end = std::min(next_start(), runs[top].end);
       append({band, at, end}, layout_.merge == Merge::sum ? total_.data() : words_of(top), out);
       at = end;
-      while (!open_.empty() && runs[open_.front().second].end <= at) leave();
+      while (!open_.empty() && runs[open_.front().run].end <= at) leave();
     }
   }
 
  private:
+  struct OpenRun {
+    std::uint64_t priority;
+    std::uint64_t tie_breaker;
+    std::size_t run;
+
+    auto operator<=>(const OpenRun&) const = default;
+  };
+
   std::uint64_t* words_of(std::size_t run) { return words_.data() + run * size_; }
 
   // A sum changes where any run ends, so the first to end is on top. Otherwise the winner is.
   void enter(const Run& run, std::size_t index) {
     const auto end = static_cast<std::uint64_t>(run.end);
     const bool is_sum = layout_.merge == Merge::sum;
-    open_.emplace_back(is_sum ? ~end : size_ > 0 ? *words_of(index) : end, index);
+    open_.push_back({is_sum      ? ~end
+                     : size_ > 0 ? *words_of(index)
+                                 : end,
+                     layout_.merge == Merge::largest ? words_of(index)[1] : 0, index});
     std::ranges::push_heap(open_);
     if (is_sum) add_to_total(index, 1);
   }
 
   void leave() {
-    if (layout_.merge == Merge::sum) add_to_total(open_.front().second, -1);
+    if (layout_.merge == Merge::sum) add_to_total(open_.front().run, -1);
     std::ranges::pop_heap(open_);
     open_.pop_back();
   }
@@ -85,7 +96,7 @@ class RowSweep {
   PixelLayout layout_;
   std::size_t size_;  ///< Words of a pixel.
   std::vector<std::uint64_t> words_;
-  std::vector<std::pair<std::uint64_t, std::size_t>> open_;
+  std::vector<OpenRun> open_;
   std::vector<std::uint64_t> total_;
   std::array<std::int64_t, 3> special_counts_{};
 };

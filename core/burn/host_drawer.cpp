@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/burn/host_measurer.h"
 #include "core/burn/plain_lines.h"
 #include "core/burn/polygon_rule.h"
 
@@ -70,11 +71,12 @@ bool paths_miss(std::span<const Point> points, const Window& window, int reach) 
 
 class PartDrawer final : public HostDrawer {
  public:
-  explicit PartDrawer(const Tuning& tuning) : most_marks_(tuning.marks) {}
+  explicit PartDrawer(const Tuning& tuning) : most_marks_(tuning.marks), measurer_(tuning) {}
 
   std::uint64_t draw(const Drawing& drawing, const BlockToDraw& block,
                      HostTarget& target) override {
     if (block.parts.count == 0) return draw_plain_lines(drawing, block, locator_, target);
+    if (drawing.measure != Measure::none) return measurer_.draw(drawing, block, locator_, target);
     target_ = &target;
     pixels_.resize(block.points.count);
     moved_.resize(block.points.strip_count());
@@ -148,8 +150,7 @@ class PartDrawer final : public HostDrawer {
     // A point is a unit by itself, and cannot reach a pixel twice.
     if (leader.drawn_as == DrawnAs::point) {
       const Point at = pixels_[leader.first_point];
-      const Window& window = canvas.window;
-      if (at.x >= window.left && at.x < window.right && at.y >= window.top && at.y < window.bottom)
+      if (lies_in({at.x, at.y, 0}, canvas.window))
         accumulator.add(leader, {static_cast<int>(at.x), static_cast<int>(at.y), leader.rank,
                                  rings.z != nullptr ? rings.z[leader.first_point] : 0});
       return;
@@ -245,6 +246,7 @@ class PartDrawer final : public HostDrawer {
   }
 
   std::size_t most_marks_;
+  HostMeasurer measurer_;
   HostTarget* target_ = nullptr;
   StripLocator locator_;
   std::vector<Part> parts_;

@@ -5,8 +5,7 @@
 #include <utility>
 
 #include "core/burn/accumulator.h"
-#include "core/burn/runs.h"
-#include "core/common/parallel.h"
+#include "core/burn/backend.h"
 
 namespace spt::burn {
 
@@ -54,6 +53,8 @@ class HostTarget {
     checkpoint_();
   }
 
+  std::vector<std::uint64_t> repaired;  ///< As in LaneReport.
+
  private:
   struct Stamp {
     std::size_t first = 0;
@@ -81,8 +82,9 @@ class HostTarget {
       return;
     }
     if (canvas.layout.words == 1 && canvas.layout.merge != Merge::sum) {
-      std::uint64_t key = 0;
-      merge_value<OwnWords>(canvas.layout, &key, next.value, next.rank);
+      std::array<std::uint64_t, 2> words{};  // The compiler cannot tell that one is enough.
+      merge_value<OwnWords>(canvas.layout, words.data(), next.value, next.rank);
+      const std::uint64_t key = words[0];
       for (std::size_t pixel = next.first; pixel < next.end; ++pixel)
         canvas.words[pixel] = std::max(canvas.words[pixel], key);
     } else {

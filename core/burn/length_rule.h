@@ -4,7 +4,6 @@
 #pragma once
 
 #include "core/burn/segment.h"
-#include "core/project/scalar.h"
 
 namespace spt::burn {
 
@@ -70,11 +69,36 @@ SPT_PORTABLE_COLD double on_ellipsoid(const Metric& metric, double first_latitud
   return metric.semi_major * sum / (18.0 * stretches);
 }
 
-SPT_PORTABLE double quantised(double metres, const Metric& metric) {
-  const double shift =
-      bits_as<double>(static_cast<std::uint64_t>(metric.quantum_exponent + 52 + 1023) << 52);
-  return (metres + shift) - shift;
-}
+/// Measures pieces of one segment.
+class Ruler {
+ public:
+  SPT_PORTABLE Ruler(const Metric& metric, const Segment& segment)
+      : metric_(metric),
+        from_{segment.from.x, segment.from.y},
+        pixels_{segment.to.x - from_.x, segment.to.y - from_.y},
+        change_{pixels_.x * metric.from_pixel.xx + pixels_.y * metric.from_pixel.xy,
+                pixels_.x * metric.from_pixel.yx + pixels_.y * metric.from_pixel.yy},
+        whole_(sqrt(change_.x * change_.x + change_.y * change_.y)) {}
+
+  SPT_PORTABLE double metres(Interval piece) const {
+    const double part = piece.end - piece.begin;
+    if (metric_.is_plane()) return whole_ * part;
+    if (metric_.semi_major != 0) {
+      return on_ellipsoid(metric_, metric_.from_pixel(from_).y + piece.begin * change_.y,
+                          {change_.x * part, change_.y * part});
+    }
+    return ground::length_of(metric_,
+                             {from_.x + piece.begin * pixels_.x, from_.y + piece.begin * pixels_.y},
+                             {pixels_.x * part, pixels_.y * part});
+  }
+
+ private:
+  const Metric& metric_;
+  Point from_;
+  Point pixels_;
+  Point change_;  ///< In metres or radians.
+  double whole_;
+};
 
 }  // namespace length
 
@@ -86,19 +110,10 @@ SPT_PORTABLE void walk_length(Segment s, const Metric& metric, const Window& win
   keep_within(s, 0x1p32);
   // Shares are most precise near 0, which should be the end that is nearer the grid.
   if (magnitude_of(s.from) > magnitude_of(s.to)) s = {s.to, s.from};
-  const Affine& scale = metric.from_pixel;
   const Point pixels = {s.to.x - s.from.x, s.to.y - s.from.y};
-  const Point change = {pixels.x * scale.xx + pixels.y * scale.xy,
-                        pixels.x * scale.yx + pixels.y * scale.yy};
-  const double whole = sqrt(change.x * change.x + change.y * change.y);
+  const length::Ruler ruler(metric, s);
   const auto emit_piece = [&](int column, int row, length::Interval piece) {
-    const double part = piece.end - piece.begin;
-    const double metres = length::quantised(
-        metric.semi_major == 0
-            ? whole * part
-            : length::on_ellipsoid(metric, scale({s.from.x, s.from.y}).y + piece.begin * change.y,
-                                   {change.x * part, change.y * part}),
-        metric);
+    const double metres = quantised(ruler.metres(piece), metric.length_exponent - kLengthBits);
     if (metres > 0) emit(column, row, metres);
   };
 

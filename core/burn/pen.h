@@ -28,7 +28,7 @@ struct Pen {
   }
 
   SPT_PORTABLE void draw_point(const Part& part, const Vertex& at) const {
-    if (at.x >= window.left && at.x < window.right && at.y >= window.top && at.y < window.bottom)
+    if (lies_in(at, window))
       put(part, {static_cast<int>(at.x), static_cast<int>(at.y), part.rank, at.z});
   }
 

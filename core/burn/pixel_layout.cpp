@@ -2,13 +2,27 @@
 
 #include <bit>
 
+#include "core/burn/measure.h"
+
 namespace spt::burn {
 namespace {
 
-constexpr int kLengthBits = 51;
-
 int bits_for(std::uint64_t value) {
   return static_cast<int>(std::bit_width(value));
+}
+
+ValueRange range_of_weights(const Drawing& drawing) {
+  const Metric& metric = drawing.metric;
+  switch (drawing.measure) {
+    case Measure::share:
+      return {-kShareBits, 0};
+    case Measure::area:
+      return {metric.area_exponent - kAreaBits, metric.area_exponent};
+    case Measure::fraction:
+      return {-kFractionBits, 0};
+    default:
+      return {metric.length_exponent - kLengthBits, metric.length_exponent};
+  }
 }
 
 }  // namespace
@@ -26,18 +40,12 @@ void ValueRange::add(const ValueRange& other) {
            has_specials || other.has_specials};
 }
 
-ValueRange ValueRange::times_lengths(const Metric& metric) const {
+ValueRange ValueRange::times_weights(const Drawing& drawing) const {
   if (lowest > highest) return *this;
-  const int top = highest + metric.quantum_exponent + kLengthBits + 1;
-  return {std::max(lowest + metric.quantum_exponent, -1074), std::clamp(top, -1073, 1024),
+  const ValueRange weights = range_of_weights(drawing);
+  const int top = highest + weights.highest + 1;
+  return {std::max(lowest + weights.lowest, -1074), std::clamp(top, -1073, 1024),
           has_specials || top > 1023};
-}
-
-int length_quantum_exponent(const Metric& metric) {
-  const Affine& a = metric.from_pixel;
-  double longest = std::abs(a.xx) + std::abs(a.xy) + std::abs(a.yx) + std::abs(a.yy);
-  if (metric.semi_major > 0) longest *= metric.semi_major / (1 - metric.eccentricity_squared);
-  return std::clamp(std::ilogb(longest), -900, 900) + 1 - kLengthBits;
 }
 
 PixelLayout choosing_layout(Merge merge, CellType cell, std::uint64_t points) {
@@ -45,6 +53,7 @@ PixelLayout choosing_layout(Merge merge, CellType cell, std::uint64_t points) {
   layout.merge = merge;
   layout.cell = cell;
   if (merge == Merge::min || merge == Merge::max) layout.words = 1;
+  if (merge == Merge::largest) layout.words = 2;
   if (merge == Merge::first || merge == Merge::last) {
     layout.payload_bits = 64 - bits_for(points | 1);
     layout.words = divide_up(8 * cell.bytes, layout.payload_bits);

@@ -19,13 +19,9 @@ struct ValueRange {
 
   static ValueRange of_counts() { return {0, 1, false}; }
   static ValueRange of_z() { return {-kZSumExponent, kZSumExponent, true}; }
-  /// The range of these values times lengths that are measured by `metric`.
-  ValueRange times_lengths(const Metric& metric) const;
+  /// The range of these values times the weights of a drawing that has any.
+  ValueRange times_weights(const Drawing& drawing) const;
 };
-
-/// The exponent of a quantum that leaves a whole cell's longest piece just inside a double's
-/// precision.
-int length_quantum_exponent(const Metric& metric);
 
 /// The layout for every merge but a sum. Every rank is below `points`.
 PixelLayout choosing_layout(Merge merge, CellType cell, std::uint64_t points);

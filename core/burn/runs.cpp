@@ -79,6 +79,19 @@ void RunStore::add(std::span<const Run> runs) {
   file_bytes_ += runs.size_bytes();
 }
 
+std::vector<Window> RunStore::tiles() const {
+  std::vector<Window> tiles;
+  for (const auto& [key, extents] : extents_) {
+    const auto left = static_cast<int>(
+        std::max<std::int64_t>(tiling_.origin_x + key.first * tiling_.width, tiling_.window.left));
+    const auto top = static_cast<int>(
+        std::max<std::int64_t>(tiling_.origin_y + key.second * tiling_.height, tiling_.window.top));
+    tiles.push_back({left, top, tiling_.right_of(left), tiling_.bottom_of(top)});
+  }
+  std::ranges::stable_sort(tiles, {}, &Window::top);
+  return tiles;
+}
+
 std::size_t RunStore::count(const Window& tile) const {
   const auto found = extents_.find(tile_of(tile.left, tile.top));
   std::size_t runs = 0;

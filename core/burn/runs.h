@@ -62,6 +62,8 @@ class RunStore {
   /// From any thread. No run may cross the side of a tile.
   void add(std::span<const Run> runs);
 
+  /// Those that have runs, row after row.
+  std::vector<Window> tiles() const;
   std::size_t count(const Window& tile) const;
   /// The runs of a tile come in one batch if there are no more than this.
   std::size_t batch_runs() const { return memory_bytes_ / sizeof(Run); }

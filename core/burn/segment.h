@@ -15,6 +15,10 @@ SPT_PORTABLE bool is_drawable(const Vertex& vertex) {
   return fabs(vertex.x) < HUGE_VAL && fabs(vertex.y) < HUGE_VAL;
 }
 
+SPT_PORTABLE bool lies_in(const Vertex& at, const Window& window) {
+  return at.x >= window.left && at.x < window.right && at.y >= window.top && at.y < window.bottom;
+}
+
 /// In the order of traversal. GDAL walks a line backwards, so `from` is the later stored vertex.
 struct Segment {
   Vertex from;

@@ -137,7 +137,7 @@ std::vector<Placer::Cut> Placer::find_cuts(const Geometries& geometries,
   return cuts;
 }
 
-Placer::Outcome Placer::place(Geometries& geometries, bool near_tear, Projecting when) {
+Placer::Outcome Placer::project_and_cut(Geometries& geometries, bool near_tear, Projecting when) {
   using Kind = project::Transformation::Kind;
   wake();
   const Kind kind = layer_.to_map.kind;
@@ -154,6 +154,38 @@ Placer::Outcome Placer::place(Geometries& geometries, bool near_tear, Projecting
   if (cuts.empty()) return outcome;
   if (!std::exchange(outcome.projected, true)) project(geometries);
   geometries = with_pieces(geometries, cuts, outcome.cut_features);
+  return outcome;
+}
+
+// The pieces of a cut ring do not say which are shells and which holes, so they are repaired too.
+void Placer::repair(Geometries& geometries, Outcome& outcome) const {
+  const Repairs& repairs = *layer_.repairs;
+  geometries.z.clear();
+  geometries.m.clear();
+  for (format::GeometryType& type : geometries.types)
+    type = format::geometry_type(format::shape_of(type));
+  Geometries out;
+  for (std::size_t feature = 0; feature < geometries.size(); ++feature) {
+    const bool is_cut = !outcome.cut_features.empty() && outcome.cut_features[feature];
+    const bool has_rings =
+        std::any_of(geometries.part_kinds.begin() + geometries.part_starts[feature],
+                    geometries.part_kinds.begin() + geometries.part_starts[feature + 1], is_ring);
+    if (!has_rings || !std::ranges::all_of(geometries.points_of_feature(feature), is_finite) ||
+        (!is_cut && (!repairs.is_valid || repairs.is_valid(geometries, feature)))) {
+      out.add_feature_of(geometries, feature);
+      continue;
+    }
+    if (!is_cut) outcome.invalid_features.push_back(feature);
+    repairs.repair(geometries, feature, out);
+  }
+  geometries = std::move(out);
+}
+
+Placer::Outcome Placer::place(Geometries& geometries, bool near_tear, Projecting when) {
+  Outcome outcome =
+      project_and_cut(geometries, near_tear, layer_.validates() ? Projecting::always : when);
+  if (layer_.validates() || (layer_.repairs && !outcome.cut_features.empty()))
+    repair(geometries, outcome);
   return outcome;
 }
 

@@ -4,6 +4,7 @@
 #include "core/project/transformer.h"
 #include "core/source/block_source.h"
 #include "core/source/cutter.h"
+#include "core/source/repairs.h"
 #include "core/source/selection.h"
 #include "core/source/view.h"
 
@@ -23,17 +24,24 @@ struct PlacedLayer {
   std::function<Selector()> make_selector{};  ///< Empty if all features are wanted, and alike.
   /// If set, all indexes of this layer and of its copies share what they have projected.
   std::shared_ptr<MapBoxes> boxes{};
+  std::shared_ptr<const Repairs> repairs{};  ///< Set if its polygons are to be measured.
+
+  bool validates() const {
+    return repairs && repairs->is_valid &&
+           (blocks.layer().part_kinds & bit_of(format::PartKind::outer_ring)) != 0;
+  }
 };
 
-/// Takes decoded geometries to the map: it projects them, and cuts those that meet a tear. For one
-/// thread.
+/// Takes decoded geometries to the map: it projects them, cuts those that meet a tear, and
+/// repairs those that the layer asks it to. For one thread.
 class Placer {
  public:
   /// A job that projects points itself, on its device, can ask to get them unprojected.
   enum class Projecting { always, only_if_a_device_cannot };
   struct Outcome {
     bool projected = false;
-    std::vector<bool> cut_features{};  ///< Empty if none was cut.
+    std::vector<bool> cut_features{};             ///< Empty if none was cut.
+    std::vector<std::size_t> invalid_features{};  ///< They have been repaired.
     // These count only what the view shows.
     std::uint64_t jumps = 0;       ///< Segments that go the long way round the globe.
     std::uint64_t torn_parts = 0;  ///< Parts that meet a tear, and were not cut.
@@ -69,6 +77,8 @@ class Placer {
 
   void wake();
   void project(format::Geometries& geometries);
+  Outcome project_and_cut(format::Geometries& geometries, bool near_tear, Projecting when);
+  void repair(format::Geometries& geometries, Outcome& outcome) const;
   std::vector<Cut> find_cuts(const format::Geometries& geometries, std::span<const Point> stored,
                              Outcome& outcome);
   Path whole_on_map(std::span<const Point> stored) const;

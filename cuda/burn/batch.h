@@ -118,7 +118,11 @@ void cover_long_segments(Launcher& launcher, const Batch& batch);
 /// Orients the rings and marks their edges.
 void mark_rings(Launcher& launcher, const Batch& batch);
 
-/// Sorts the first `count` of the batch's marks and paints them. `spare` is scratch memory.
+/// Sorts the first `count` marks, at least one. The result may lie in `spare`.
+burn::SortedMarks sort_marks(Launcher& launcher, const MarkList& list, std::uint32_t count,
+                             DeviceMemory& spare);
+
+/// Sorts the first `count` of the batch's marks and paints them.
 void paint_marks(Launcher& launcher, const Batch& batch, std::uint32_t count, DeviceMemory& spare);
 
 }  // namespace spt::cuda

@@ -109,4 +109,10 @@ std::unique_ptr<burn::Backend> make_burn_backend(unsigned lanes, const burn::Tun
   return std::make_unique<GpuBackend>(start().get(), lanes, tuning);
 }
 
+std::unique_ptr<burn::Lane> make_listing_lane(const burn::Canvas& canvas,
+                                              const burn::Tuning& tuning, burn::TakeRuns take) {
+  start().get();
+  return std::make_unique<GpuLane>(canvas, tuning, std::move(take));
+}
+
 }  // namespace spt::cuda

@@ -32,8 +32,11 @@ std::size_t device_bytes(const burn::BlockToDraw& block) {
 
 }  // namespace
 
-GpuLane::GpuLane(const burn::Canvas& canvas, const burn::Tuning& tuning)
-    : canvas_(canvas), tuning_(tuning), launcher_(tuning.staging_bytes, tuning.time_kernels) {
+GpuLane::GpuLane(const burn::Canvas& canvas, const burn::Tuning& tuning, burn::TakeRuns take_runs)
+    : canvas_(canvas),
+      tuning_(tuning),
+      launcher_(tuning.staging_bytes, tuning.time_kernels),
+      measurer_(launcher_, tuning, std::move(take_runs)) {
   memory_.reserve(kQueueOffset + tuning.queue_segments * sizeof(SegmentMessage));
   launcher_.zero(counters(), sizeof(Counters));
 }
@@ -131,6 +134,7 @@ void GpuLane::draw(const burn::Drawing& drawing, const burn::BlockToDraw& given,
     }
     launch_batch(checkpoint);
     drawing_ = &drawing;
+    repairs_ = block.repairs;
     batch_memory_.reserve(std::max(tuning_.batch_bytes, device_bytes(block)));
   }
   add_block(block);
@@ -160,7 +164,13 @@ void GpuLane::launch_batch(const Checkpoint& checkpoint) {
   batch.failed_points = &counters()->failed_points;
   batch.long_segments = {memory_.as<SegmentMessage>(kQueueOffset), tuning_.queue_segments,
                          &counters()->segments_sent};
-  if (needs_marks(*drawing_, has_rings_)) {
+  batch.drawing.metric.ground.nodes = on_device(drawing_->metric.ground);
+  if (has_rings_) make_ring_arrays(batch);
+  if (drawing_->measure != burn::Measure::none) {
+    batch.long_segments = {};
+    draw_strips(launcher_, batch);
+    measurer_.measure(batch, *repairs_, report_.repaired, checkpoint);
+  } else if (needs_marks(*drawing_, has_rings_)) {
     draw_with_marks(batch, checkpoint);
   } else {
     launcher_.zero(batch.long_segments.sent, sizeof *batch.long_segments.sent);
@@ -170,15 +180,24 @@ void GpuLane::launch_batch(const Checkpoint& checkpoint) {
   has_rings_ = false;
 }
 
+void GpuLane::make_ring_arrays(Batch& batch) {
+  RingArrays& rings = batch.rings;
+  ring_memory_.share_out(std::bit_ceil(std::size_t{batch.point_count}), rings.points,
+                         rings.part_of_point, rings.reversed, rings.dropped);
+  launcher_.zero(rings.dropped, batch.part_count);
+}
+
+const burn::GroundNode* GpuLane::on_device(const burn::GroundLattice& lattice) {
+  if (lattice.nodes == nullptr) return nullptr;
+  auto* nodes = ground_memory_.reserved<burn::GroundNode>(lattice.size());
+  if (std::exchange(sent_ground_, lattice.nodes) != lattice.nodes)
+    launcher_.upload(nodes, lattice.nodes, lattice.size() * sizeof *nodes);
+  return nodes;
+}
+
 // Nothing that a second attempt draws directly is a sum, so drawing it again does no harm.
 void GpuLane::draw_with_marks(Batch batch, const Checkpoint& checkpoint) {
   const std::size_t points = batch.point_count;
-  if (has_rings_) {
-    RingArrays& rings = batch.rings;
-    ring_memory_.share_out(std::bit_ceil(points), rings.points, rings.part_of_point, rings.reversed,
-                           rings.dropped);
-    launcher_.zero(batch.rings.dropped, batch.part_count);
-  }
   const std::size_t most_marks = burn::mark_capacity(points, tuning_.marks);
   const bool with_visits = batch.drawing.values_from_z;
   const auto make_marks = [&](std::size_t wanted) {

@@ -3,14 +3,15 @@
 #pragma once
 
 #include "core/burn/backend.h"
-#include "cuda/burn/batch.h"
+#include "cuda/burn/gpu_measurer.h"
 
 namespace spt::cuda {
 
 class GpuLane : public burn::Lane {
  public:
-  /// `canvas` is in device memory, and changes from tile to tile.
-  GpuLane(const burn::Canvas& canvas, const burn::Tuning& tuning);
+  /// `canvas` is in device memory, and changes from tile to tile. With `take_runs` it needs no
+  /// arrays, but every drawing must measure its features and rank their hits by weight.
+  GpuLane(const burn::Canvas& canvas, const burn::Tuning& tuning, burn::TakeRuns take_runs = {});
 
   std::uint8_t* room_for_points(std::size_t bytes) override;
   void draw(const burn::Drawing& drawing, const burn::BlockToDraw& block,
@@ -30,12 +31,15 @@ class GpuLane : public burn::Lane {
   const T* append_array(const T* values, std::size_t count);
   void add_block(const burn::BlockToDraw& block);
   void launch_batch(const Checkpoint& checkpoint);
+  void make_ring_arrays(Batch& batch);
+  const burn::GroundNode* on_device(const burn::GroundLattice& lattice);
   void draw_with_marks(Batch batch, const Checkpoint& checkpoint);
   Counters* counters() const { return memory_.as<Counters>(); }
 
   const burn::Canvas& canvas_;
   burn::Tuning tuning_;
   Launcher launcher_;
+  GpuMeasurer measurer_;
   burn::LaneReport report_;
 
   DeviceMemory memory_;  ///< The counters, then the queue.
@@ -45,11 +49,14 @@ class GpuLane : public burn::Lane {
   DeviceMemory mark_memory_;
   DeviceMemory sort_memory_;
   std::size_t mark_room_ = 0;
+  DeviceMemory ground_memory_;
+  const burn::GroundNode* sent_ground_ = nullptr;  ///< The host's nodes that it holds.
 
   const std::uint8_t* staged_room_ = nullptr;
 
   // The batch so far.
   const burn::Drawing* drawing_ = nullptr;
+  const source::Repairs* repairs_ = nullptr;
   std::size_t sent_bytes_ = 0;
   std::size_t needed_bytes_ = 0;  ///< Includes the tables, which are sent last.
   std::uint32_t point_count_ = 0;

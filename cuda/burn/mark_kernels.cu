@@ -33,9 +33,8 @@ __global__ void __launch_bounds__(kBlockThreads)
 
 }  // namespace
 
-void paint_marks(Launcher& launcher, const Batch& batch, std::uint32_t count, DeviceMemory& spare) {
-  if (count == 0) return;
-  const MarkList& list = batch.marks;
+burn::SortedMarks sort_marks(Launcher& launcher, const MarkList& list, std::uint32_t count,
+                             DeviceMemory& spare) {
   cub::DoubleBuffer<std::uint64_t> marks(list.marks, nullptr);
   cub::DoubleBuffer<std::uint32_t> slots(list.slots, nullptr);
   std::size_t work_bytes = 0;
@@ -52,9 +51,13 @@ void paint_marks(Launcher& launcher, const Batch& batch, std::uint32_t count, De
   spare.reserve(copy_bytes + work_bytes);
   spare.share_out(room, marks.d_buffers[1], slots.d_buffers[1]);
   sort(spare.as<void>(copy_bytes), count);
-  launcher.call(
-      paint_mark, count,
-      Painting{batch, {list.layout, marks.Current(), count, slots.Current(), list.visits}});
+  return {list.layout, marks.Current(), count, slots.Current(), list.visits};
+}
+
+void paint_marks(Launcher& launcher, const Batch& batch, std::uint32_t count, DeviceMemory& spare) {
+  if (count > 0)
+    launcher.call(paint_mark, count,
+                  Painting{batch, sort_marks(launcher, batch.marks, count, spare)});
 }
 
 }  // namespace spt::cuda

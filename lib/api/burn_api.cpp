@@ -31,10 +31,7 @@ namespace {
 
 BurnOptions with_source(const SPTBurnOptions* given, const char* path, GDALDatasetH dataset) {
   BurnOptions options = required(given, "options");
-  set_source(options.source, path, dataset);
-  std::vector<DatasetRef> inputs = given->added_sources;
-  inputs.insert(inputs.begin(), options.source);
-  options.source.set_inputs(std::move(inputs));
+  set_sources(options.source, path, dataset, given->added_sources);
   return options;
 }
 

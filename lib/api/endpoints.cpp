@@ -20,6 +20,13 @@ void set_source(SourceOptions& source, const char* path, GDALDatasetH dataset) {
   source.open.mapping = format::Mapping::never;
 }
 
+void set_sources(SourceOptions& source, const char* path, GDALDatasetH dataset,
+                 std::vector<DatasetRef> more) {
+  set_source(source, path, dataset);
+  more.insert(more.begin(), source);
+  source.set_inputs(std::move(more));
+}
+
 std::string output_path(const char* given) {
   std::string path = given != nullptr ? given : "";
   if (path.starts_with("/vsistdout"))

@@ -8,6 +8,9 @@ namespace spt::api {
 /// The open data set, or else the path. `parameter` names the path in a message.
 DatasetRef input_of(const char* path, GDALDatasetH dataset, std::string_view parameter);
 void set_source(SourceOptions& source, const char* path, GDALDatasetH dataset);
+/// The same, followed by `more`.
+void set_sources(SourceOptions& source, const char* path, GDALDatasetH dataset,
+                 std::vector<DatasetRef> more);
 
 /// Gives an empty name for null. Refuses a name that cannot be opened afterwards.
 std::string output_path(const char* given);

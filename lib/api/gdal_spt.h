@@ -107,6 +107,31 @@ SPT_API void SPTBurnSourceClose(SPTBurnSource* source);
 SPT_API SPTBurnJob* SPTBurnSourcePlan(SPTBurnSource* source, const SPTBurnOptions* options,
                                       GDALProgressFunc progress, void* progress_data);
 
+/* Zonal statistics */
+
+typedef struct SPTZonalOptions SPTZonalOptions;
+
+SPT_API SPTZonalOptions* SPTZonalOptionsNew(CSLConstList arguments);
+SPT_API void SPTZonalOptionsFree(SPTZonalOptions* options);
+
+/** Adds a source of zones, as SPTBurnOptionsAddSource() does. */
+SPT_API CPLErr SPTZonalOptionsAddSource(SPTZonalOptions* options, const char* path,
+                                        GDALDatasetH dataset);
+
+/** Summarises a raster in each zone.
+ *
+ * The output is the new file `output`. If that is NULL, or with -of MEM, it is a table in memory.
+ * The zones are `zones_dataset`, with the filters that its layers have, or else the path `zones`,
+ * and the raster likewise. A raster's path is read by all threads at once, and an open data set by
+ * one at a time.
+ *
+ * Returns a data set to close with GDALClose(). A file is complete by then, and is opened
+ * read-only. */
+SPT_API GDALDatasetH SPTZonal(const char* output, const char* zones, GDALDatasetH zones_dataset,
+                              const char* raster, GDALDatasetH raster_dataset,
+                              const SPTZonalOptions* options, GDALProgressFunc progress,
+                              void* progress_data);
+
 /* Merging */
 
 typedef struct SPTMergeOptions SPTMergeOptions;

@@ -9,6 +9,7 @@ namespace spt {
 struct BurnOutcome {
   const BurnPlan& plan;
   const Window& window;
+  std::span<const source::PlacedLayer> layers;  ///< With their selectors.
   const source::BlockIndex& index;
   const burn::BurnReport& report;
   const TileReport& tiles;

@@ -14,7 +14,7 @@ std::optional<Box> area_to_read(const BurnOptions& options, GDALDataset* existin
   const bool has_own_crs =
       existing != nullptr || !grid.like.empty() || (!grid.target_crs.empty() && !grid.wants_utm());
   // Without a value, lines anywhere in the source turn its polygons into outlines.
-  const bool has_own_rule = options.has_value() || options.merge == MergeMode::length;
+  const bool has_own_rule = options.has_value() || options.measures();
   if (!is_alone && !(has_own_crs && has_own_rule && unread.crs)) return std::nullopt;
   const CPLErrorHandlerPusher repeated_by_the_plan(CPLQuietErrorHandler);
   try {
@@ -35,7 +35,7 @@ std::optional<Box> area_to_read(const BurnOptions& options, GDALDataset* existin
 GridRequest grid_request(const BurnOptions& options, bool compatible) {
   GridRequest request = {options.grid, options.source.name, options.output.name, compatible,
                          options.resources.thread_count()};
-  request.needs_plain_grid = options.merge == MergeMode::length;
+  request.needs_plain_grid = options.measures();
   request.needs_heights = options.use_z;
   request.transformer_options = options.transformer_options;
   return request;
@@ -68,7 +68,7 @@ void BurnInput::read_for_own_grid(GDALDataset* existing, const Progress& progres
       .declared_extent = compatible && (follows_data || derives_size),
       .unfiltered = !compatible && (follows_data || (options.by && options.by->values.empty()))};
   if (!needs.declared_extent && !needs.unfiltered && !options.invert && !options.use_z &&
-      options.transformer_options.empty()) {
+      options.merge != MergeMode::spread && options.transformer_options.empty()) {
     needs.area = [this, existing](const SourceLayer& unread, bool is_alone) {
       const std::lock_guard lock(gdal_turn);
       return area_to_read(options, existing, unread, is_alone);

@@ -4,18 +4,12 @@
 #include "driver/vsi_storage.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/guard.h"
+#include "lib/vector/repair.h"
 
 namespace spt {
 namespace {
 
 using GeometryPtr = std::unique_ptr<OGRGeometry>;
-
-void add_polygons(const OGRGeometry& geometry, OGRMultiPolygon& out) {
-  const OGRwkbGeometryType type = wkbFlatten(geometry.getGeometryType());
-  if (type == wkbPolygon && geometry.IsEmpty() == 0) out.addGeometry(&geometry);
-  if (type != wkbMultiPolygon && type != wkbGeometryCollection) return;
-  for (const OGRGeometry* member : *geometry.toGeometryCollection()) add_polygons(*member, out);
-}
 
 class Collector {
  public:

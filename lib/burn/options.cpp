@@ -35,7 +35,8 @@ BandSplit read_split(Values& values) {
 
 MergeMode read_merge(Values& values) {
   return static_cast<MergeMode>(
-      values.choice({"last", "first", "min", "max", "sum", "mean", "count", "length"}));
+      values.choice({"last", "first", "min", "max", "sum", "mean", "count", "length", "coverage",
+                     "area", "spread", "largest"}));
 }
 
 }  // namespace
@@ -47,7 +48,8 @@ Flags BurnOptions::flags() {
       {"-a", "FIELD", "Burn a field's values", into(attribute)},
       {"-3d", "", "Burn Z", into(use_z)},
       {"-add", "", "Add to the pixels instead of replacing them", into(add)},
-      {"-merge", "MODE", "last, first, min, max, sum, mean, count or length",
+      {"-merge", "MODE",
+       "last, first, min, max, sum, mean, count, length, coverage, area, spread or largest",
        [this](Values& v) { merge = read_merge(v); }},
       {"-by", "FIELD[=A,B,...]", "Make one band for each value of a field",
        [this](Values& v) { by = read_split(v); }},
@@ -69,8 +71,8 @@ Flags BurnOptions::flags() {
   const auto read_optim = [](Values& v) { v.choice({"AUTO", "VECTOR", "RASTER"}); };
   const Flags ignored = {{"-optim", "AUTO|VECTOR|RASTER", "Accepted and ignored", read_optim},
                          {"-chunkysize", "N", "", [](Values& v) { v.text(); }}};
-  return joined({source.flags(), values, grid.flags(), placing, output.flags(), writing,
-                 resources.flags(), ignored});
+  return joined({source.flags(), values, measuring.flags(), grid.flags(), placing, output.flags(),
+                 writing, resources.flags(), ignored});
 }
 
 void BurnOptions::set_paths(const std::vector<std::string>& paths) {
@@ -93,10 +95,18 @@ void BurnOptions::finish() const {
             "-by cannot be combined with -i or with several -burn values");
   refuse_if(merge == MergeMode::length && (use_z || invert),
             "-merge length cannot be combined with -3d or -i");
+  refuse_if(
+      measures_polygons() && (use_z || invert || all_touched),
+      "-merge coverage, area, spread and largest measure exactly, and cannot be combined with "
+      "-at, -3d or -i");
+  refuse_if(measuring.on_ground && !measures(),
+            "-ground needs -merge length, coverage, area, spread or largest");
+  refuse_if(measuring.validates && !measures_polygons(),
+            "-validate needs -merge coverage, area, spread or largest");
   refuse_if(codes && !by, "-codes needs -by FIELD");
   refuse_if(codes && (!burn_values.empty() || use_z || (!attribute.empty() && !adds_up())),
-            "-codes burns the number of each class, so leave out -burn, -3d and -a. With -merge "
-            "sum or length, -a may weigh the classes");
+            "-codes burns the number of each class, so leave out -burn, -3d and -a. With a -merge "
+            "that adds up, -a may weigh the classes");
   refuse_if(codes && merge == MergeMode::mean, "-codes cannot be combined with -merge mean");
   refuse_if(codes && update,
             "-codes cannot update a raster, whose classes may have other numbers. Burn all the "

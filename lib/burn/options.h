@@ -7,8 +7,22 @@
 
 namespace spt {
 
-/// In the order of the names that -merge takes. Those from `sum` on add up.
-enum class MergeMode { last, first, min, max, sum, mean, count, length };
+/// In the order of the names that -merge takes. Those from `sum` to `spread` add up, and those
+/// from `length` on measure.
+enum class MergeMode {
+  last,
+  first,
+  min,
+  max,
+  sum,
+  mean,
+  count,
+  length,
+  coverage,
+  area,
+  spread,
+  largest
+};
 
 struct BurnOptions {
   SourceOptions source;
@@ -25,6 +39,7 @@ struct BurnOptions {
   bool codes = false;
   bool all_touched = false;
   bool invert = false;
+  MeasureOptions measuring;
 
   std::vector<std::string> transformer_options;
   std::optional<Window> window;
@@ -39,7 +54,10 @@ struct BurnOptions {
 
   bool has_value() const { return !burn_values.empty() || !attribute.empty() || use_z || codes; }
   /// Whether a pixel adds up what reaches it, and does not choose one value.
-  bool adds_up() const { return merge_mode() >= MergeMode::sum; }
+  bool adds_up() const { return merge_mode() >= MergeMode::sum && merge != MergeMode::largest; }
+  /// Whether lengths or areas weigh what reaches a pixel.
+  bool measures() const { return merge_mode() >= MergeMode::length; }
+  bool measures_polygons() const { return merge_mode() > MergeMode::length; }
   /// Whether the codes are values like those of -a, and are not chosen from a sum for each class.
   bool burns_codes() const { return codes && !adds_up(); }
   std::size_t most_classes() const {

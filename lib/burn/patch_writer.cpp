@@ -84,8 +84,10 @@ RasterSink::Store PatchWriter::encode_bands(const burn::DrawnTile& tile, const W
     }
     if (is_reached && band.takes_greatest_class) {
       resolve_greatest_class(tile, patch, band.recipe.cell, cells, all.columns);
-    } else if (is_reached && tile.resolve(band.recipe, patch, cells, all.columns)) {
-      altered_any_value_ = true;
+    } else if (is_reached) {
+      const burn::Findings found = tile.resolve(band.recipe, patch, cells, all.columns);
+      const std::lock_guard lock(adding_findings_);
+      findings_.add(found);
     }
     cells += buffer_bytes_ / bands_together_;
   }

@@ -21,7 +21,7 @@ class PatchWriter {
   void write(const burn::DrawnTile& tile, bool erases, const Progress& progress);
 
   bool reached_any_pixel() const { return reached_any_pixel_; }
-  bool altered_any_value() const { return altered_any_value_; }
+  const burn::Findings& findings() const { return findings_; }
 
  private:
   using Stores = std::vector<RasterSink::Store>;
@@ -40,7 +40,8 @@ class PatchWriter {
   std::size_t buffer_bytes_;
   Pool<std::uint8_t> buffers_;
   std::atomic<bool> reached_any_pixel_ = false;
-  std::atomic<bool> altered_any_value_ = false;
+  std::mutex adding_findings_;
+  burn::Findings findings_;
   ThreadRelay relay_;
 };
 

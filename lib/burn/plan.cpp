@@ -1,8 +1,8 @@
 #include "lib/burn/plan.h"
 
 #include "core/burn/pixel_layout.h"
-#include "core/project/constants.h"
 #include "driver/schema_conversion.h"
+#include "lib/vector/repair.h"
 
 namespace spt {
 namespace {
@@ -18,20 +18,19 @@ void require_one_crs(const BurnPlan& plan) {
   }
 }
 
-burn::Metric metric_of(const Georeference& raster) {
-  const OGRSpatialReference* crs = raster.crs.get();
-  burn::Metric metric;
-  double unit = crs != nullptr ? crs->GetLinearUnits() : 1;
-  if (crs != nullptr && crs->IsGeographic() != 0) {
-    unit = 2 * project::kPi / full_turn(*crs);
-    metric.semi_major = crs->GetSemiMajor();
-    metric.eccentricity_squared = crs->GetSquaredEccentricity();
-  }
-  const Affine& a = raster.from_pixel;
-  metric.from_pixel = {a.x0 * unit, a.xx * unit, a.xy * unit,
-                       a.y0 * unit, a.yx * unit, a.yy * unit};
-  metric.quantum_exponent = burn::length_quantum_exponent(metric);
-  return metric;
+void choose_measure(const BurnPlan& plan, burn::Drawing& drawing) {
+  using burn::Measure;
+  const MergeMode mode = plan.options.merge_mode();
+  drawing.rule = burn::LineRule::length;
+  drawing.metric = plan.metric.value().get();
+  drawing.from_pixel = plan.placement.map_from_pixel;
+  drawing.measure = mode == MergeMode::length   ? Measure::none
+                    : mode == MergeMode::area   ? Measure::area
+                    : mode == MergeMode::spread ? Measure::fraction
+                                                : Measure::share;
+  drawing.shares_ground = drawing.measure == Measure::share ? plan.options.measuring.on_ground
+                                                            : !drawing.metric.is_plane();
+  drawing.ranks_by_weight = mode == MergeMode::largest;
 }
 
 burn::Drawing drawing_of(const BurnPlan& plan, const Notify& notify) {
@@ -41,13 +40,17 @@ burn::Drawing drawing_of(const BurnPlan& plan, const Notify& notify) {
   burn::Drawing drawing;
   drawing.grid = plan.placement.grid;
   drawing.values_from_z = options.use_z && options.merge != MergeMode::count;
-  drawing.outlines =
-      !options.has_value() && !options.invert && (kinds & (bit_of(point) | bit_of(line))) != 0;
+  drawing.outlines = !options.has_value() && !options.invert && !options.measures_polygons() &&
+                     (kinds & (bit_of(point) | bit_of(line))) != 0;
   drawing.gdal_add = options.add && !options.merge;
   if (options.all_touched) drawing.rule = burn::LineRule::touched;
-  if (options.merge == MergeMode::length) {
-    drawing.rule = burn::LineRule::length;
-    drawing.metric = metric_of(plan.placement.raster);
+  if (options.measures()) {
+    choose_measure(plan, drawing);
+    const bool takes_only_polygons =
+        options.measures_polygons() && options.merge != MergeMode::spread;
+    if (takes_only_polygons && (kinds & bit_of(outer_ring)) != 0 &&
+        (kinds & (bit_of(point) | bit_of(line))) != 0)
+      notify("Lines and points have no area, and are left out.");
   } else if (options.merge && drawing.outlines && (kinds & bit_of(outer_ring)) != 0) {
     notify("Polygons are drawn as outlines, as there are lines or points too. -burn 1 fills them.");
   }
@@ -78,7 +81,7 @@ BurnPlan::BurnPlan(BurnOptions given, std::shared_ptr<BurnInput> read, GDALDatas
   resources.threads = resources.thread_count();
   const std::size_t held = std::min(input->source.held_bytes(), spool_bytes(resources));
   resources.working_megabytes = divide_up<std::size_t>(resources.working_bytes() - held, 1 << 20);
-  tuning = tuning_for(options);
+  tuning = tuning_for(options.resources, options.source.open);
   if (!updating) raster = new_raster_for(options);
   double seconds = 0;
   for (const SourceLayer& layer : layers)
@@ -89,6 +92,13 @@ BurnPlan::BurnPlan(BurnOptions given, std::shared_ptr<BurnInput> read, GDALDatas
   if (compatible && !updating && input->source.has_several_inputs()) require_one_crs(*this);
   placement = place(grid_request(options, compatible), layers, existing, notify, &input->maps);
   crs_name = describe(placement.raster.crs.get());
+  if (options.measures())
+    metric.emplace(placement, MapMetric::Request{options.measuring.on_ground,
+                                                 options.merge == MergeMode::spread});
+  if (options.measures_polygons()) {
+    const auto repairs = repairs_by_geos(options.measuring.validates, options.source.name);
+    for (source::PlacedLayer& layer : placement.layers) layer.repairs = repairs;
+  }
   drawing = drawing_of(*this, notify);
   values.emplace(options, compatible, updating, layers,
                  input->classes ? &*input->classes : nullptr);
@@ -97,11 +107,18 @@ BurnPlan::BurnPlan(BurnOptions given, std::shared_ptr<BurnInput> read, GDALDatas
   if (window.right > grid.width || window.bottom > grid.height)
     throw UsageError("-window reaches beyond the grid, which has ", grid.width, " x ", grid.height,
                      " pixels");
+  const bool is_area = options.merge == MergeMode::area;
+  const bool is_in_metres = is_area || options.merge == MergeMode::length;
+  if (is_in_metres && !options.measuring.on_ground)
+    warn_of_distortion(placement, window, is_area ? Quantity::areas : Quantity::lengths);
   if (updating) return;
 
   raster.tidy_defaults = !compatible;
   raster.place = placement.raster.part(window);
   values->describe_new_raster(raster);
+  if (is_in_metres && placement.raster.crs && !options.has_value())
+    raster.unit = is_area ? "m2" : "m";
+  if (options.merge == MergeMode::coverage && !options.has_value()) raster.unit = "1";
   // A pixel takes a flag and about three words in each band of the canvas, which has three quarters
   // of a tile's memory. In the rest it takes a double for each band that shares its raster block.
   const std::size_t canvas_bytes =
@@ -110,12 +127,6 @@ BurnPlan::BurnPlan(BurnOptions given, std::shared_ptr<BurnInput> read, GDALDatas
       sizeof(double) * (raster.has_named_bands() ? 1 : raster.band_names.size());
   raster.most_block_pixels = tile_bytes(options.resources) / 4 /
                              std::max(divide_up<std::size_t>(canvas_bytes, 3), cell_bytes);
-}
-
-std::uint64_t BurnPlan::stored_points() const {
-  std::uint64_t points = 0;
-  for (const SourceLayer& layer : layers) points += layer.features.layer().counts().points;
-  return points;
 }
 
 RasterSpec BurnPlan::raster_of(const Window& part) const {

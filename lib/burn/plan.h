@@ -5,6 +5,8 @@
 #include "lib/burn/input.h"
 #include "lib/burn/resources.h"
 #include "lib/burn/values.h"
+#include "lib/drawing/map_metric.h"
+#include "lib/drawing/tuning.h"
 
 namespace spt {
 
@@ -26,7 +28,6 @@ struct BurnPlan {
   BurnPlan(const BurnPlan&) = delete;
   BurnPlan& operator=(const BurnPlan&) = delete;
 
-  std::uint64_t stored_points() const;
   /// Differs whenever the features that are drawn may.
   std::string source_state() const;
   /// What a window of the full grid makes, with a CRS object of its own.
@@ -42,6 +43,7 @@ struct BurnPlan {
 
   std::vector<SourceLayer> layers;
   Placement placement;
+  std::optional<MapMetric> metric;  ///< If the burn measures.
   burn::Drawing drawing;
   std::optional<ValuePlan> values;
   Window window;         ///< The part of the full grid that the options ask for.

@@ -1,19 +1,11 @@
-// How a burn shares out its memory, and when it starts CUDA before it has drawn anything.
+// When a burn starts CUDA before it has drawn anything.
 #pragma once
 
-#include "core/burn/backend.h"
+#include "core/format/reader.h"
 #include "lib/burn/options.h"
 #include "lib/runtime/device.h"
 
 namespace spt {
-
-/// The memory for a tile: half of the working memory.
-inline std::size_t tile_bytes(const Resources& resources) {
-  return resources.working_bytes() / 2;
-}
-
-/// Shares the other half among the threads. Configuration options can override each size.
-burn::Tuning tuning_for(const BurnOptions& options);
 
 /// What one core needs at least to draw the whole layer.
 double least_drawing_seconds(const BurnOptions& options, const format::Layer& layer);

@@ -124,7 +124,7 @@ BurnResult BurnSession::draw(const Window& window, RasterSink& sink, const Progr
   } else {
     device.give_up(burner.gpu_failure(), notify);
   }
-  diagnose({plan_, window, index, burner.report(), tiles});
+  diagnose({plan_, window, layers, index, burner.report(), tiles});
   BurnResult result = result_of(plan_, burner, tiles);
   result.width = window.width();
   result.height = window.height();

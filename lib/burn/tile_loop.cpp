@@ -130,7 +130,7 @@ TileReport burn_tiles(burn::Burner& burner, const source::BlockIndex& index, con
     report.write_seconds += watch.seconds();
   });
   report.reached_any_pixel = patch_writer.reached_any_pixel();
-  report.altered_any_value = patch_writer.altered_any_value();
+  report.findings = patch_writer.findings();
   return report;
 }
 

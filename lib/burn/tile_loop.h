@@ -22,8 +22,8 @@ struct TileWork {
 struct TileReport {
   std::uint64_t tiles = 0;
   bool reached_any_pixel = false;
-  bool altered_any_value = false;  ///< A band's type could not hold it.
-  double write_seconds = 0;        ///< Wall-clock, and only what did not overlap with drawing.
+  burn::Findings findings;
+  double write_seconds = 0;  ///< Wall-clock, and only what did not overlap with drawing.
 };
 
 TileReport burn_tiles(burn::Burner& burner, const source::BlockIndex& index, const TileWork& work,

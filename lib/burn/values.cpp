@@ -91,8 +91,7 @@ bool ValuePlan::is_constant() const {
 }
 
 bool ValuePlan::is_sum() const {
-  return mode_ == MergeMode::sum || mode_ == MergeMode::count || mode_ == MergeMode::length ||
-         (mode_ == MergeMode::mean && !is_constant());
+  return options_.adds_up() && (mode_ != MergeMode::mean || !is_constant());
 }
 
 std::vector<CellValue> ValuePlan::constants() const {
@@ -102,8 +101,7 @@ std::vector<CellValue> ValuePlan::constants() const {
 
 GDALDataType ValuePlan::own_type() const {
   if (options_.use_z && mode_ != MergeMode::count) return GDT_Float64;
-  if (mode_ == MergeMode::sum || mode_ == MergeMode::mean || mode_ == MergeMode::length)
-    return GDT_Float64;
+  if (options_.adds_up() && mode_ != MergeMode::count) return GDT_Float64;
   std::vector<CellValue> given = options_.initial_values;
   if (options_.output.nodata) given.push_back(*options_.output.nodata);
   const bool burns_constants = is_constant() && mode_ != MergeMode::count;
@@ -248,7 +246,9 @@ std::vector<OutputBand> ValuePlan::plan_bands(const SinkLayout& sink,
     recipe.canvas_band = classes_ != nullptr ? static_cast<int>(i) : 0;
     if (is_constant()) recipe.constant = values[std::min(i, values.size() - 1)];
     recipe.mean = mode_ == MergeMode::mean && !is_constant();
-    recipe.keeps_earlier = is_sum() || (updating_ && mode_ != MergeMode::last);
+    recipe.keeps_earlier = is_sum() || (updating_ && !replaces_earlier());
+    recipe.is_audited = (mode_ == MergeMode::coverage || mode_ == MergeMode::spread) &&
+                        (i == 0 || classes_ != nullptr);
     band.takes_greatest_class = options_.codes && !options_.burns_codes();
     // gdal_rasterize adds onto nodata as onto any value.
     if (options_.merge) recipe.vacant = stored.nodata;
@@ -279,7 +279,7 @@ ValueForm ValuePlan::value_form(const std::vector<OutputBand>& bands) const {
   form.codes_classes = options_.burns_codes();
   if (is_constant() || options_.use_z || options_.burns_codes()) return form;
   const bool integers =
-      mode_ != MergeMode::length &&
+      !options_.measures() &&
       std::ranges::all_of(value_fields_, format::is_integer, &format::Field::type);
   form.kind = !is_sum()  ? ValueForm::Kind::cell
               : integers ? ValueForm::Kind::integer_addend
@@ -293,18 +293,19 @@ burn::PixelLayout ValuePlan::pixel_layout(const ValueForm& form, const burn::Dra
                                           std::span<const source::PlacedLayer> layers,
                                           const source::BlockIndex& index, unsigned threads) const {
   if (!is_sum()) {
-    const bool only_covers = is_constant() && (!updating_ || mode_ == MergeMode::last);
-    const Merge merge = mode_ == MergeMode::first ? Merge::first
-                        : mode_ == MergeMode::min ? Merge::min
-                        : mode_ == MergeMode::max ? Merge::max
-                                                  : Merge::last;
+    const bool only_covers = is_constant() && (!updating_ || replaces_earlier());
+    const Merge merge = mode_ == MergeMode::first     ? Merge::first
+                        : mode_ == MergeMode::min     ? Merge::min
+                        : mode_ == MergeMode::max     ? Merge::max
+                        : mode_ == MergeMode::largest ? Merge::largest
+                                                      : Merge::last;
     return burn::choosing_layout(only_covers ? Merge::cover : merge, form.cell, index.rank_limit());
   }
   const bool integers = form.kind == ValueForm::Kind::integer_addend;
   burn::ValueRange range = is_constant()    ? burn::ValueRange::of_counts()
                            : options_.use_z ? burn::ValueRange::of_z()
                                             : burn::survey_values(layers, index, integers, threads);
-  if (mode_ == MergeMode::length) range = range.times_lengths(drawing.metric);
+  if (options_.measures()) range = range.times_weights(drawing);
   return burn::summing_layout(range, integers, mode_ == MergeMode::mean, index.rank_limit());
 }
 

@@ -55,6 +55,7 @@ class ValuePlan {
   void describe_codes(RasterSpec& spec) const;
   bool is_constant() const;
   bool is_sum() const;
+  bool replaces_earlier() const { return mode_ == MergeMode::last || mode_ == MergeMode::largest; }
   std::vector<CellValue> constants() const;
   void warn_of_changed_values(const OutputBand& band,
                               const std::optional<CellValue>& background) const;

@@ -7,7 +7,6 @@
 #include "lib/change/grid_check.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/guard.h"
-#include "lib/gdal/own_thread.h"
 #include "lib/raster/input.h"
 #include "lib/raster/types.h"
 
@@ -58,28 +57,26 @@ void warn_of_other_classes(const Image& before, const Image& after) {
 }  // namespace
 
 Image::Image(const DatasetRef& source, std::mutex& caller_turn)
-    : name_(source.name),
-      caller_turn_(source.dataset != nullptr ? &caller_turn : nullptr),
-      dataset_(source.dataset != nullptr ? source.borrow() : open_raster(name_, false)),
-      alpha_bands_(alpha_bands_of(*dataset_)),
-      has_fractions_(static_cast<std::size_t>(dataset_->GetRasterCount())) {
-  for (int number = 1; number <= dataset_->GetRasterCount(); ++number) {
-    GDALRasterBand& band = *dataset_->GetRasterBand(number);
+    : SharedRaster(source, caller_turn),
+      alpha_bands_(alpha_bands_of(dataset())),
+      has_fractions_(static_cast<std::size_t>(dataset().GetRasterCount())) {
+  for (int number = 1; number <= dataset().GetRasterCount(); ++number) {
+    GDALRasterBand& band = *dataset().GetRasterBand(number);
     if (std::ranges::count(alpha_bands_, number) > 0) continue;
     if (band.GetColorTable() != nullptr) {
-      warn(name_, ": band ", number, " has a colour table, and its indices are compared. ",
+      warn(name(), ": band ", number, " has a colour table, and its indices are compared. ",
            "To compare the colours, use gdal_translate -expand rgb");
     }
     const GDALDataType type = band.GetRasterDataType();
     if (GDALDataTypeIsComplex(type) != 0) {
-      throw UsageError(name_, ": band ", number, " holds complex numbers. Give their amplitude, ",
-                       "as DERIVED_SUBDATASET:AMPLITUDE:", name_);
+      throw UsageError(name(), ": band ", number, " holds complex numbers. Give their amplitude, ",
+                       "as DERIVED_SUBDATASET:AMPLITUDE:", name());
     }
     const int mask = band.GetMaskFlags();
     const bool is_shared = (mask & GMF_PER_DATASET) != 0;
-    if (mask != GMF_ALL_VALID && mask != GMF_NODATA && (mask & GMF_ALPHA) == 0 &&
+    if (has_own_mask(band) &&
         (!is_shared || masked_bands_.empty() ||
-         dataset_->GetRasterBand(masked_bands_.back())->GetMaskFlags() != mask)) {
+         dataset().GetRasterBand(masked_bands_.back())->GetMaskFlags() != mask)) {
       masked_bands_.push_back(number);
     }
     type_ = bands_.empty() ? type : GDALDataTypeUnion(type_, type);
@@ -88,13 +85,13 @@ Image::Image(const DatasetRef& source, std::mutex& caller_turn)
     nodata_.push_back(stored_nodata_of(band).value_or(NAN));
   }
   if (bands_.empty()) {
-    throw UsageError(name_, " has no bands to compare",
-                     dataset_->GetMetadata("SUBDATASETS") != nullptr
+    throw UsageError(name(), " has no bands to compare",
+                     dataset().GetMetadata("SUBDATASETS") != nullptr
                          ? ". Name one of the subdatasets that gdalinfo lists"
                          : "");
   }
   if (bands_.size() > change::kMostDegrees) {
-    throw UsageError(name_, " has ", bands_.size(), " bands, and the limit is ",
+    throw UsageError(name(), " has ", bands_.size(), " bands, and the limit is ",
                      change::kMostDegrees, ". Choose some with gdal_translate -b");
   }
 }
@@ -103,17 +100,8 @@ std::vector<std::string> Image::band_names() const {
   std::vector<std::string> names;
   names.reserve(bands_.size());
   for (const int number : bands_)
-    names.emplace_back(dataset_->GetRasterBand(number)->GetDescription());
+    names.emplace_back(dataset().GetRasterBand(number)->GetDescription());
   return names;
-}
-
-std::shared_ptr<GDALDataset> Image::open_again() const {
-  // A warped VRT holds a coordinate transformation, and the handle will outlive this thread.
-  std::shared_ptr<GDALDataset> handle =
-      make_on_own_thread([&] { return std::shared_ptr<GDALDataset>(open_raster(name_, false)); });
-  if (handle->GetRasterCount() != static_cast<int>(bands_.size() + alpha_bands_.size()))
-    throw IoError(name_, " was replaced while it was being read. Try again");
-  return handle;
 }
 
 void Image::read_rows(GDALDataset& handle, const Window& rows, const change::PanelLayout& layout,
@@ -121,7 +109,7 @@ void Image::read_rows(GDALDataset& handle, const Window& rows, const change::Pan
   const ErrorTrap trap;
   const auto check = [&](CPLErr status) {
     if (status == CE_None) return;
-    trap.check(cat(name_, ": cannot read rows ", rows.top, " to ", rows.bottom - 1), false);
+    trap.check(cat(name(), ": cannot read rows ", rows.top, " to ", rows.bottom - 1), false);
   };
   const int width = rows.width();
   const int height = rows.height();
@@ -162,9 +150,7 @@ void Image::read(const Window& window, const change::PanelLayout& layout, std::s
   constexpr std::size_t kPixelsAtOnce = 131072;
   const auto step = static_cast<std::int64_t>(
       round_up<std::size_t>(divide_up<std::size_t>(kPixelsAtOnce, window.width()), block_height_));
-  std::unique_lock<std::mutex> turn;
-  if (caller_turn_ != nullptr) turn = std::unique_lock(*caller_turn_);
-  const std::shared_ptr<GDALDataset> handle = turn ? dataset_ : handles_.borrow();
+  const std::shared_ptr<GDALDataset> handle = borrow();
   for (Window rows = window; rows.top < window.bottom; rows.top = rows.bottom) {
     rows.bottom =
         static_cast<int>(std::min<std::int64_t>((rows.top / step + 1) * step, window.bottom));
@@ -174,7 +160,7 @@ void Image::read(const Window& window, const change::PanelLayout& layout, std::s
               panel + layout.validity_offset() + first);
     const bool ends_blocks =
         rows.bottom % block_height_ == 0 || rows.bottom == handle->GetRasterYSize();
-    if (turn || !ends_blocks) continue;
+    if (is_callers() || !ends_blocks) continue;
     for (GDALRasterBand* band : handle->GetBands()) band->FlushCache();
     for (const int number : masked_bands_)
       handle->GetRasterBand(number)->GetMaskBand()->FlushCache();

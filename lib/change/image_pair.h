@@ -6,19 +6,16 @@
 
 #include "core/change/pixels.h"
 #include "lib/change/options.h"
-#include "lib/gdal/pool.h"
 #include "lib/raster/georeference.h"
+#include "lib/raster/shared_raster.h"
 
 namespace spt {
 
-class Image {
+class Image : public SharedRaster {
  public:
   /// Throws unless it has bands of real numbers. `caller_turn` guards the caller's data sets.
   Image(const DatasetRef& source, std::mutex& caller_turn);
 
-  const std::string& name() const { return name_; }
-  /// Gives the raster's description. It must not be used during a read().
-  GDALDataset& dataset() const { return *dataset_; }
   /// The numbers of the bands that are compared: all but alpha bands.
   const std::vector<int>& bands() const { return bands_; }
   const std::vector<int>& alpha_bands() const { return alpha_bands_; }
@@ -37,13 +34,9 @@ class Image {
             std::uint8_t bit, std::uint8_t* panel);
 
  private:
-  std::shared_ptr<GDALDataset> open_again() const;
   void read_rows(GDALDataset& handle, const Window& rows, const change::PanelLayout& layout,
                  std::uint8_t bit, std::uint8_t* values, std::uint8_t* validity);
 
-  std::string name_;
-  std::mutex* caller_turn_;  ///< Null unless the data set is the caller's.
-  std::shared_ptr<GDALDataset> dataset_;
   std::vector<int> bands_;
   std::vector<int> alpha_bands_;
   std::vector<int> masked_bands_;  ///< Whose masks say more than nodata and alpha do.
@@ -52,7 +45,6 @@ class Image {
   GDALDataType type_ = GDT_Unknown;
   int block_width_ = 1;
   int block_height_ = 1;
-  Pool<GDALDataset> handles_{[this] { return open_again(); }, {dataset_}};
 };
 
 class ImagePair {

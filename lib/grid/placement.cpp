@@ -80,9 +80,10 @@ bool apply_transformer_options(const GridRequest& options, const Georeference& r
     }
     return false;
   }
-  refuse_if(options.needs_plain_grid || options.wrap_dateline,
-            "-merge length and -wrapdateline need a plain grid, without -to, ground control points "
-            "or RPCs");
+  refuse_if(
+      options.needs_plain_grid || options.wrap_dateline,
+      "Lengths, areas and -wrapdateline need a plain grid, without -to, ground control points "
+      "or RPCs");
   for (auto& [crs, route] : routes)
     route.to_map = then_to_pixels(route.to_map, raster, existing, options.transformer_options);
   return true;

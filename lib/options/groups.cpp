@@ -111,6 +111,13 @@ void GridOptions::check() const {
             "-a_srs");
 }
 
+Flags MeasureOptions::flags() {
+  return {
+      {"-ground", "", "Measure on the ellipsoid, and not on the map", into(on_ground)},
+      {"-validate", "", "Check every polygon with GEOS before measuring it", into(validates)},
+  };
+}
+
 Flags OutputOptions::flags() {
   return {
       {"-of|-f", "FORMAT", "The output format. Default: by extension", into(format)},

@@ -61,6 +61,13 @@ struct GridOptions {
   }
 };
 
+struct MeasureOptions {
+  bool on_ground = false;
+  bool validates = false;
+
+  Flags flags();
+};
+
 /// With an empty name, the output is a raster in memory.
 struct OutputOptions : DatasetRef {
   std::string format;  ///< A GDAL driver's name. Empty to go by the extension.

@@ -18,4 +18,6 @@ bool is_raster_folder(const std::string& path, const GDALDriver* driver);
 /// Whether `path` is a .prj that lies beside a .shp.
 bool is_crs_of_a_shapefile(const std::string& path);
 
+bool is_shapefile(const std::string& path);
+
 }  // namespace spt

@@ -103,11 +103,26 @@ void describe_raster(const RasterSpec& spec, GDALDataset& dataset) {
     GDALRasterBand& band = *dataset.GetRasterBand(static_cast<int>(i) + 1);
     if (!spec.band_names[i].empty()) band.SetDescription(spec.band_names[i].c_str());
     if (spec.nodata) set_nodata(band, *spec.nodata);
+    const ErrorTrap unsupported;
+    if (!spec.unit.empty() && !spec.stretch) band.SetUnitType(spec.unit.c_str());
   }
   if (!spec.class_names.empty()) describe_classes(*dataset.GetRasterBand(1), spec.class_names);
 }
 
 }  // namespace
+
+GDALDriver* driver_for_extension(const std::string& path, bool (*suits)(GDALDriver&)) {
+  const std::string name = lower_case(format::file_name_of(path));
+  GDALDriverManager& manager = *GetGDALDriverManager();
+  for (int i = 0; i < manager.GetDriverCount(); ++i) {
+    GDALDriver& driver = *manager.GetDriver(i);
+    const CPLStringList extensions(CSLTokenizeString(driver.GetMetadataItem(GDAL_DMD_EXTENSIONS)));
+    for (int j = 0; j < extensions.size(); ++j) {
+      if (name.ends_with('.' + lower_case(extensions[j])) && suits(driver)) return &driver;
+    }
+  }
+  return nullptr;
+}
 
 GDALDriver& find_raster_driver(const std::string& name, const std::string& path) {
   GDALDriverManager& manager = *GetGDALDriverManager();
@@ -120,15 +135,10 @@ GDALDriver& find_raster_driver(const std::string& name, const std::string& path)
     throw UsageError("-of ", name,
                      ": this GDAL cannot write pixels to a file in that format. See --formats");
   }
-  for (int i = 0; i < manager.GetDriverCount(); ++i) {
-    GDALDriver& driver = *manager.GetDriver(i);
-    const char* extensions = driver.GetMetadataItem(GDAL_DMD_EXTENSIONS);
-    if (extensions != nullptr && can_write_rasters(driver) && !is_named(driver, "VRT") &&
-        cat(' ', lower_case(extensions), ' ').find(cat(' ', extension.substr(1), ' ')) !=
-            std::string::npos) {
-      return driver;
-    }
-  }
+  const auto suits = [](GDALDriver& driver) {
+    return can_write_rasters(driver) && !is_named(driver, "VRT");
+  };
+  if (GDALDriver* driver = driver_for_extension(path, suits)) return *driver;
   throw UsageError(path, ": this GDAL writes pixels to no format with the extension ", extension,
                    ". Use .tif, or name a format with -of");
 }

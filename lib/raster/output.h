@@ -23,6 +23,7 @@ struct RasterSpec {
   std::vector<std::string> band_names;  ///< One for each band; may be empty strings.
   /// What the cells 1, 2 and so on of the only band stand for. They get names and colours.
   std::vector<std::string> class_names;
+  std::string unit;  ///< Of every band, as the CF conventions write it. Empty if unknown.
   std::optional<CellValue> nodata;
   /// The cells are spread over 0 to 255 for the eye, as a last step.
   bool stretch = false;
@@ -41,6 +42,9 @@ struct RasterSpec {
 
 /// A data set without a file, from the driver MEM or VRT.
 GDALDatasetUniquePtr create_described(const char* driver_name, const RasterSpec& spec);
+
+/// The first driver that has the path's extension and `suits`, or null.
+GDALDriver* driver_for_extension(const std::string& path, bool (*suits)(GDALDriver&));
 
 /// Finds a driver by `name`, or if that is empty by the path's extension.
 GDALDriver& find_raster_driver(const std::string& name, const std::string& path);

@@ -221,7 +221,7 @@ void StagedFile::publish() {
   }
   // roads.bil and roads.shp share roads.prj.
   std::erase_if(files, [&](const fs::path& file) {
-    if (!is_crs_of_a_shapefile(target_of(file))) return false;
+    if (is_shapefile(final_path_) || !is_crs_of_a_shapefile(target_of(file))) return false;
     if (hold_the_same_crs(file, target_of(file))) return true;
     throw UsageError(final_path_, ": writing it would replace ", target_of(file),
                      ", which holds the CRS of a shapefile. Choose another name");

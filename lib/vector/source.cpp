@@ -46,6 +46,12 @@ unsigned kinds_of_parts(const std::vector<SourceLayer>& layers) {
   return kinds;
 }
 
+std::uint64_t stored_points(const std::vector<SourceLayer>& layers) {
+  std::uint64_t points = 0;
+  for (const SourceLayer& layer : layers) points += layer.features.layer().counts().points;
+  return points;
+}
+
 VectorSource::VectorSource(SourceOptions options, Folder folder) : options_(std::move(options)) {
   inputs_ = options_.several;
   if (inputs_.empty()) inputs_ = {options_};

@@ -10,6 +10,9 @@ namespace spt {
 /// The format::bit_of() each kind of part that the layers have, before -where.
 unsigned kinds_of_parts(const std::vector<SourceLayer>& layers);
 
+/// The points of the features that were read.
+std::uint64_t stored_points(const std::vector<SourceLayer>& layers);
+
 /// The most memory that the blocks of sources other than triples take. The rest goes to disk.
 inline std::size_t spool_bytes(const Resources& resources) {
   return resources.working_bytes() / 2;

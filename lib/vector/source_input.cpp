@@ -229,6 +229,10 @@ IngestRequest SourceInput::describe(const Chosen& chosen, const LayerNeeds& need
                            .remedy = ". Repair it, or burn the rest with -skipfailures"};
   out.value_field = find_field(layer, needs.value_field, "-a", request.subject);
   out.band_field = find_field(layer, needs.band_field, "-by", request.subject);
+  for (const std::string& name : needs.kept_fields) {
+    if (const auto field = find_field(layer, name, "-select", request.subject))
+      out.kept_fields.push_back(*field);
+  }
   for (const std::optional<std::size_t>& field : {out.value_field, out.band_field})
     tell_of_codes(*chosen.owner->dataset, layer, field, request.subject, notify);
   request.point_columns = PointColumns::of(layer, request.subject);
@@ -293,12 +297,14 @@ void SourceInput::spool(const Opened& owner, std::vector<IngestRequest> requests
   bool lacks_extent = false;
   for (std::size_t i = 0; i < requests.size(); ++i) {
     OGRLayer& layer = *requests[i].layer;
+    const auto ask_for = [&](std::size_t& field) {
+      requests[i].fields.push_back(field == SourceLayer::kIds ? kIdField : static_cast<int>(field));
+      field = requests[i].fields.size() - 1;
+    };
     for (std::optional<std::size_t>* field : {&out[i]->value_field, &out[i]->band_field}) {
-      if (!*field) continue;
-      requests[i].fields.push_back(*field == SourceLayer::kIds ? kIdField
-                                                               : static_cast<int>(**field));
-      *field = requests[i].fields.size() - 1;
+      if (*field) ask_for(**field);
     }
+    std::ranges::for_each(out[i]->kept_fields, ask_for);
     // Without a stored extent, the spool's is the same if it has every feature, and saves a pass.
     const LayerLoan* loan = loan_of(layer);
     const bool is_partial = !where.empty() || (loan != nullptr && loan->is_filtered());

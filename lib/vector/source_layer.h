@@ -31,6 +31,7 @@ struct SourceLayer {
   /// The columns of -a and -by, in both `features` and `unfiltered`.
   std::optional<std::size_t> value_field;
   std::optional<std::size_t> band_field;
+  std::vector<std::size_t> kept_fields;  ///< The columns of -select.
 
   /// The bounds of all its points, before -where. They are exact unless it is narrowed.
   Box box() const { return is_narrowed ? declared_extent.value() : extent().box; }
@@ -49,6 +50,7 @@ struct SourceLayer {
 struct LayerNeeds {
   std::string value_field{};
   std::string band_field{};
+  std::vector<std::string> kept_fields{};
   bool declared_extent = false;
   bool unfiltered = false;
   Resources resources{};

@@ -1,4 +1,4 @@
-"""Burns, merges and reprojects huge vector data, and fills and compares rasters, on a GPU or not.
+"""Burns, merges and reprojects huge vector data, and summarises, fills and compares rasters.
 
 Importing this package also gives GDAL the SPT driver, so that `osgeo.ogr` opens a triple whether or
 not it finds the plugin.
@@ -16,6 +16,7 @@ from ._rasterize import MergeAlg, rasterize
 from ._streaming_cca import CCASolution, StreamingCCA
 from ._tiles import burn_tiles
 from ._transform import transform
+from ._zonal import ZonalOptions, zonal
 
 __version__: str = library.SPTVersion().decode()
 
@@ -33,6 +34,7 @@ __all__ = [
     "SptWarning",
     "StreamingCCA",
     "UsageError",
+    "ZonalOptions",
     "burn",
     "burn_tiles",
     "change",
@@ -40,6 +42,7 @@ __all__ = [
     "merge",
     "rasterize",
     "transform",
+    "zonal",
 ]
 
 library.SPTRegister()

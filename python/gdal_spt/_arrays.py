@@ -39,11 +39,18 @@ def real_numbers(values: Any, name: str) -> NDArray[Any]:
     return array
 
 
-def _seems_to_end_in_bands(first: int, second: int, last: int) -> bool:
-    return (last <= 4 and first > 32) or (last <= 16 and min(first, second) >= 64)
+def refuse_bands_last(array: Any, name: str) -> None:
+    if is_labelled(array) or len(array.shape) != 3:
+        return
+    first, second, last = array.shape
+    if (last <= 4 and first > 32) or (last <= 16 and min(first, second) >= 64):
+        raise UsageError(
+            f"{name} has the shape {array.shape}, which seems to end in its bands. "
+            "Put them first, with numpy.moveaxis(array, -1, 0)"
+        )
 
 
-def _nodata_values(array: Any) -> list[Any]:
+def nodata_values(array: Any) -> list[Any]:
     attrs = array.attrs if is_template(array) else {}
     return [v for key in NODATA_KEYS for v in np.ravel(attrs.get(key)) if v is not None]
 
@@ -58,20 +65,16 @@ def cells_of(array: Any, name: str) -> NDArray[Any]:
         raise UsageError(
             f"{name} has the shape {array.shape}. Give rows and columns, after any bands"
         )
-    if not is_labelled(array) and array.ndim == 3 and _seems_to_end_in_bands(*array.shape):
-        raise UsageError(
-            f"{name} has the shape {array.shape}, which seems to end in its bands. "
-            "Put them first, with numpy.moveaxis(array, -1, 0)"
-        )
+    refuse_bands_last(array, name)
     cells = real_numbers(with_grid_last(array) if is_labelled(array) else array, name)
-    if others := [value for value in _nodata_values(array) if value != nodata_of(array)]:
+    if others := [value for value in nodata_values(array) if value != nodata_of(array)]:
         cells = as_real(cells)
         cells[np.isin(cells, np.array(others, cells.dtype))] = np.nan
     return cells.reshape(-1, *cells.shape[-2:])
 
 
 def nodata_of(array: Any) -> Any:
-    return next(iter(_nodata_values(array)), None)
+    return next(iter(nodata_values(array)), None)
 
 
 def _band_names(array: Any) -> list[str]:

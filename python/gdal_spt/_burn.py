@@ -83,7 +83,10 @@ def burn(
         burn: A constant, or one for each band. Default: 255.
         a: A field, "FID", or an array with a value for each feature of a source in memory.
         use_z: Burn Z.
-        merge: "last", "first", "min", "max", "sum", "mean", "count" or "length".
+        merge: "last", "first", "min", "max", "sum", "mean", "count", "length", "coverage", "area",
+            "spread" or "largest".
+        ground: Measure lengths and areas on the ellipsoid, and not on the map.
+        validate: Check every polygon with GEOS before measuring it.
         add: Add as gdal_rasterize does.
         by: A field, or a field and a list of its values. Each value gets a band.
         codes: With `by`, make one band that numbers the values from 1.

@@ -87,6 +87,18 @@ class Call:
             self._resources.callback(free, handle)
         return int(self.checked(handle))
 
+    def guarded(self, function: Callable[..., object]) -> Callable[..., bool]:
+        """For a callback on any thread. If it raises it returns False, and `checked` raises."""
+
+        def call(*arguments: Any) -> bool:
+            try:
+                function(*arguments)
+            except BaseException as error:
+                self._raised = self._raised or error
+            return self._raised is None
+
+        return call
+
     def _on_message(self, level: int, number: int, text: bytes) -> None:
         message = text.decode(errors="replace")
         if level >= _CE_FAILURE:

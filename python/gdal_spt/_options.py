@@ -15,6 +15,10 @@ from ._like import grid_as_vrt, is_template, raster_grid_as_vrt
 
 StrPath = str | os.PathLike[str]
 Device = Literal["auto", "cpu", "gpu"]
+MergeMode = (
+    Literal["last", "first", "min", "max", "sum", "mean", "count", "length"]
+    | Literal["coverage", "area", "spread", "largest"]
+)
 KeyValues = Mapping[str, object] | Sequence[str] | str
 
 
@@ -78,7 +82,9 @@ class BurnOptions(GriddingOptions, TableOptions, total=False):
 
     burn: float | Sequence[float] | None
     add: bool
-    merge: Literal["last", "first", "min", "max", "sum", "mean", "count", "length"] | None
+    merge: MergeMode | None
+    ground: bool
+    validate: bool
     by: str | tuple[str, Sequence[object]] | None
     codes: bool
     at: bool
@@ -231,7 +237,7 @@ def _data_type(value: Any) -> _Uses:
 
 _CONVERTERS: dict[str, Callable[[Any], _Uses]] = {
     **dict.fromkeys(("l", "burn", "init", "b"), _each),
-    **dict.fromkeys(("oo", "to", "co", "lco"), _key_values),
+    **dict.fromkeys(("oo", "to", "co", "lco", "dsco"), _key_values),
     **dict.fromkeys(("t_srs", "s_srs", "a_srs", "te_srs", "default_srs"), _crs),
     **dict.fromkeys(("where", "sql"), _text_or_file),
     **dict.fromkeys(("mask", "report", "normalize"), _path),
@@ -239,7 +245,7 @@ _CONVERTERS: dict[str, Callable[[Any], _Uses]] = {
     "window": _exactly(4),
     "ts": _exactly(2),
     "tr": _resolution,
-    "select": _selection,
+    **dict.fromkeys(("select", "stat"), _selection),
     "by": _band_split,
     "like": _like,
     "ot": _data_type,

@@ -102,6 +102,7 @@ class Layout:
     nodata: float | None
     band_names: tuple[str, ...]
     classes: tuple[str, ...] = ()  # What the cells 1, 2 and so on stand for.
+    unit: str = ""
 
     @staticmethod
     def of(dataset: int) -> "Layout":
@@ -117,6 +118,7 @@ class Layout:
             _nodata_of(bands[0]),
             tuple(library.GDALGetDescription(band).decode(errors="replace") for band in bands),
             _classes_of(bands[0]),
+            library.GDALGetRasterUnitType(bands[0]).decode(errors="replace"),
         )
 
     def labelled(self, cells: Any, options: Mapping[str, Any]) -> "xarray.DataArray":
@@ -140,6 +142,8 @@ class Layout:
         array = _data_array(cells if "band" in axes else cells[0], axes, place)
         if self.nodata is not None:
             array.attrs["_FillValue"] = np.dtype(self.dtype).type(self.nodata)
+        if self.unit:
+            array.attrs["units"] = self.unit
         if self.classes:
             array.attrs["class_names"] = list(self.classes)
             array.attrs["flag_values"] = np.arange(1, len(self.classes) + 1).astype(self.dtype)

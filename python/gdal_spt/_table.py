@@ -1,6 +1,8 @@
 """Features in memory, which the library copies once into a triple in memory."""
 
 import ctypes
+import importlib
+import itertools
 import weakref
 from collections.abc import Callable, Sequence
 from ctypes import c_char_p, c_int32, c_int64, c_uint8, c_uint64, c_void_p
@@ -11,7 +13,7 @@ import numpy as np
 from ._calls import Call, calling, encoded
 from ._geometries import Geometries
 from ._library import library
-from ._values import Values
+from ._values import BOOLEAN, REAL, TEXT, Values
 
 LAYER_NAME = "frame"
 _MEMBERS = 3
@@ -22,7 +24,7 @@ _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
 )
 
 
-class _ValueArray(ctypes.Structure):
+class ValueArray(ctypes.Structure):
     _fields_ = (
         ("name", c_char_p),
         ("type", c_int32),
@@ -32,6 +34,33 @@ class _ValueArray(ctypes.Structure):
         ("text_starts", c_void_p),
         ("texts", c_char_p),
     )
+
+    def for_pandas(self, rows: int) -> Any:
+        """A copy of a column of numbers or texts that the library has filled in."""
+
+        def copied(address: int | None, count: int, dtype: Any) -> Any:
+            size = count * np.dtype(dtype).itemsize
+            return np.frombuffer(ctypes.string_at(address or 0, size), dtype).copy()
+
+        is_null = (
+            copied(self.is_null, rows, np.uint8) != 0 if self.is_null else np.zeros(rows, bool)
+        )
+        if self.type == TEXT:
+            starts = copied(self.text_starts, rows - int(is_null.sum()) + 1, np.int64).tolist()
+            address = c_void_p.from_buffer(self, ValueArray.texts.offset).value
+            texts = ctypes.string_at(address or 0, starts[-1])
+            pieces = [texts[a:b].decode(errors="replace") for a, b in itertools.pairwise(starts)]
+            values = np.full(rows, None, object)
+            values[~is_null] = np.array(pieces, object)
+            return values
+        if self.type == REAL:
+            return np.where(is_null, np.nan, copied(self.words, rows, np.float64))
+        words = copied(self.words, rows, np.int64)
+        words = words != 0 if self.subtype == BOOLEAN else words
+        if not is_null.any():
+            return words
+        arrays = importlib.import_module("pandas").arrays
+        return (arrays.BooleanArray if words.dtype == bool else arrays.IntegerArray)(words, is_null)
 
 
 class _TableParts(ctypes.Structure):
@@ -47,7 +76,7 @@ class _TableParts(ctypes.Structure):
         ("ordinates", c_void_p * 4),
         ("step", c_int64),
         ("value_count", c_int64),
-        ("values", ctypes.POINTER(_ValueArray)),
+        ("values", ctypes.POINTER(ValueArray)),
         ("stream", c_void_p),
         ("x", c_char_p),
         ("y", c_char_p),
@@ -60,10 +89,10 @@ def _address(array: Any) -> int | None:
 
 
 def _parts(name: str, values: Sequence[Values], threads: Any) -> _TableParts:
-    arrays = (_ValueArray * len(values))()
+    arrays = (ValueArray * len(values))()
     for place, column in enumerate(values):
         addresses = map(_address, (column.is_null, column.words, column.text_starts))
-        arrays[place] = _ValueArray(
+        arrays[place] = ValueArray(
             encoded(column.name), column.type, column.subtype, *addresses, column.texts
         )
     parts = _TableParts(encoded(name), encoded(LAYER_NAME), value_count=len(values), values=arrays)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ._errors import UsageError
 from ._geometries import on_host
 
-_INTEGER, _REAL, _TEXT, _DATE_TIME, _INTEGER64 = 0, 2, 4, 11, 12  # OGRFieldType.
-_PLAIN, _BOOLEAN, _INT16, _FLOAT32 = range(4)  # OGRFieldSubType.
+INTEGER, REAL, TEXT, DATE_TIME, INTEGER64 = 0, 2, 4, 11, 12  # OGRFieldType.
+PLAIN, BOOLEAN, INT16, FLOAT32 = range(4)  # OGRFieldSubType.
 
 
 class Values(NamedTuple):
@@ -26,11 +26,11 @@ class Values(NamedTuple):
 
 def _number_types(dtype: np.dtype[Any]) -> tuple[int, int]:
     if dtype.kind == "f":
-        return _REAL, _FLOAT32 if dtype.itemsize <= 4 else _PLAIN
-    for holder, subtype in (np.bool_, _BOOLEAN), (np.int16, _INT16), (np.int32, _PLAIN):
+        return REAL, FLOAT32 if dtype.itemsize <= 4 else PLAIN
+    for holder, subtype in (np.bool_, BOOLEAN), (np.int16, INT16), (np.int32, PLAIN):
         if np.can_cast(dtype, holder):
-            return _INTEGER, subtype
-    return _INTEGER64, _PLAIN
+            return INTEGER, subtype
+    return INTEGER64, PLAIN
 
 
 def _of_numbers(name: str, numbers: NDArray[Any], is_null: Any) -> Values:
@@ -61,13 +61,13 @@ def _of_series(name: str, series: Any) -> Values:
     if dtype.kind == "M":
         is_utc = getattr(present.dtype, "tz", None) is not None
         times = (present.dt.tz_convert(None) if is_utc else present).to_numpy("datetime64[us]")
-        return Values(name, _DATE_TIME, is_utc, is_null, with_gaps(times.view(np.int64)))
+        return Values(name, DATE_TIME, is_utc, is_null, with_gaps(times.view(np.int64)))
     # Objects such as 1 and True are equal, but do not read the same.
     codes, distinct = (present.map(str) if present.dtype == object else present).factorize()
     texts = [str(value).encode(errors="replace") for value in distinct]
     starts = np.cumsum([0, *map(len, texts)], dtype=np.int64)
     words = with_gaps(codes.astype(np.int64))
-    return Values(name, _TEXT, _PLAIN, is_null, words, starts, b"".join(texts))
+    return Values(name, TEXT, PLAIN, is_null, words, starts, b"".join(texts))
 
 
 def values_of(name: str, given: Any) -> Values:
@@ -129,4 +129,4 @@ def columns_to_merge(names: list[str], options: Mapping[str, Any]) -> list[int]:
 
 def real_values(name: str, numbers: NDArray[np.float64]) -> Values:
     """Here NaN is a value like any other."""
-    return Values(name, _REAL, _PLAIN, None, np.ascontiguousarray(numbers))
+    return Values(name, REAL, PLAIN, None, np.ascontiguousarray(numbers))

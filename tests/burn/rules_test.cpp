@@ -100,7 +100,9 @@ TEST(TouchedRule, WindowsAddUp) {
 TEST(LengthRule, WindowsAndSharesAddUp) {
   expect_windows_and_shares_add_up(
       7, [](const Segment& s, const Window& window, Share share, Pixels& out) {
-        walk_length(s, {{}, 0, 0, -49}, window, share, into(out));
+        Metric metric;
+        metric.length_exponent = 2;
+        walk_length(s, metric, window, share, into(out));
       });
 }
 
