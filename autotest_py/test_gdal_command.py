@@ -1,10 +1,11 @@
-"""`gdal vector gpu-burn` against `gdal vector rasterize`, and against gdal_gpu_burn."""
+"""The subcommands of `gdal vector` against `gdal vector rasterize`, and against the tools."""
 
 from pathlib import Path
 
 import pytest
 from osgeo import gdal, ogr
 from support import GDAL_VERSION, assert_same_cells, burn, read_raster, refusal, run, write_source
+from zonal_support import read_table, zonal
 
 pytestmark = pytest.mark.skipif(GDAL_VERSION < (3, 11), reason="the gdal program came with 3.11")
 
@@ -72,3 +73,26 @@ def test_data_sets_in_and_out_from_python(roads):
         input_layer="roads",
     ) as command:
         assert command.Output().ReadRaster() == burn(roads).cells.tobytes()
+
+
+def test_zonal_statistics(roads):
+    burn(roads, "-a lanes -t_srs utm -tr 100 100")
+    command = "gdal", "vector", "gpu-zonal", "--stat", "mean,q25", "--include-field", "lanes"
+    run(*command, roads, "ours.tif", "new.gpkg")
+    assert read_table("new.gpkg") == zonal(roads, "ours.tif", "-stat mean,q25 -select lanes")
+    old = Path("new.gpkg").read_bytes()
+    assert "exists" in refusal(*command, roads, "ours.tif", "new.gpkg")
+    assert "missing.tif" in refusal(*command, "--overwrite", roads, "missing.tif", "new.gpkg")
+    assert Path("new.gpkg").read_bytes() == old
+    run(
+        *command,
+        "--overwrite",
+        "--pixels",
+        "centre",
+        "--where",
+        "lanes=4",
+        roads,
+        "ours.tif",
+        "new.gpkg",
+    )
+    assert read_table("new.gpkg") == {"lanes": [4], "mean": [4], "quantile_25": [4]}

@@ -57,6 +57,7 @@ def test_the_library_exports_its_header_and_nothing_else(prefix):
     )
     assert exported == {
         *declared,
+        "SPTPrivateZonal",
         *(f"SPTPrivateTable{end}" for end in ("", "Member", "OfMembers")),
     }
 
@@ -73,7 +74,14 @@ def test_the_plugins_work_there_and_the_driver_has_no_cuda(prefix, sample):
 
 @pytest.mark.parametrize(
     "tool",
-    ["gdal_gpu_burn", "gdal_gpu_change", "gdal_gpu_fill", "gdal_spt_merge", "spt_make_benchmark"],
+    [
+        "gdal_gpu_burn",
+        "gdal_gpu_change",
+        "gdal_gpu_fill",
+        "gdal_gpu_zonal",
+        "gdal_spt_merge",
+        "spt_make_benchmark",
+    ],
 )
 def test_the_manual_page_has_every_flag(prefix, tool):
     page = (prefix / f"share/man/man1/{tool}.1").read_text().replace("\\-", "-")

@@ -68,11 +68,18 @@ std::vector<BinTask> plan_binning(std::span<const source::PlacedLayer> layers,
   };
   std::vector<BinTask> tasks;
   if (binning != Binning::always && is_small_job(index, tiling)) return tasks;
+  // A pixel of measures is about as large as a run. So unless the runs would outnumber the pixels,
+  // it pays to do without a canvas altogether.
+  const double spare_runs =
+      drawing.measure == Measure::none
+          ? 0
+          : std::min(1.0, fraction(tiling.window.area(), index.point_count()));
   for (std::size_t number = 0; number < index.blocks().size(); ++number) {
     const source::IndexedBlock& block = index.blocks()[number];
     const Window reach = nearest_part(tiling.window, block.pixels);
     const double tiles = tiles_met(tiling, reach);
-    const double saved = (tiles - 1) * block.entry->point_count / kPointsForARun;
+    const double points = block.entry->point_count;
+    const double saved = (tiles - 1) * points / kPointsForARun + points * spare_runs;
     if (binning == Binning::always || tiles > kFewTiles ||
         (fills && (kinds_of(number) & kRings) != 0))
       tasks.push_back({number, reach, binning == Binning::always ? kInfinity : saved, true});

@@ -20,7 +20,7 @@ std::uint64_t specials_of(const PixelLayout& layout, const std::uint64_t* words)
 }
 
 double scaled(double value, int exponent) {
-  return exponent == 0 ? value : std::ldexp(value, exponent);
+  return std::abs(exponent) < 1000 ? value * power_of_two(exponent) : std::ldexp(value, exponent);
 }
 
 }  // namespace

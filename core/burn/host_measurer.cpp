@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/burn/host_outline.h"
 #include "core/burn/marks.h"
 #include "core/burn/repaired_units.h"
 
@@ -16,17 +17,6 @@ double sum_over(const Outline& outline, const auto& term) {
   return std::accumulate(sums.begin(), sums.begin() + used, 0.0);
 }
 
-// Returns how many points cannot be drawn.
-std::uint64_t to_pixel_space(const Drawing& given, DrawnAs drawn_as, std::span<Point> points) {
-  const Drawing drawing = given;  // A copy, which the stores below cannot be taken to change.
-  std::uint64_t failed = 0;
-  for (Point& point : points) {
-    point = in_pixel_space(drawing, drawn_as, point);
-    failed += is_finite(point) ? 0 : 1;
-  }
-  return failed;
-}
-
 }  // namespace
 
 class HostMeasurer::Feature {
@@ -35,9 +25,15 @@ class HostMeasurer::Feature {
           std::span<const Part> parts, const Point* points)
       : buffers_(buffers), drawing_(drawing), target_(target), parts_(parts), points_(points) {}
 
+  /// Notes the box of one of its parts.
+  void add_bounds(const Bounds& part) {
+    meets_window_ = meets_window_ || part.meets(window_);
+    bounds_.add(part);
+  }
+
   /// Returns false, having emitted nothing, if a share is impossible and it is not `trusted`.
   bool draw(bool trusted) {
-    if (!find_bounds()) return true;
+    if (!meets_window_) return true;
     whole_.dimension = Outline::of(parts_[0], points_).dimension();
     if (whole_.dimension == 2) orient();
     if (whole_.dimension == 2 && !survey() && !trusted) return false;
@@ -58,23 +54,10 @@ class HostMeasurer::Feature {
     }
   }
 
-  // Returns whether any part meets the window.
-  bool find_bounds() {
-    bool meets = false;
-    for_each_outline([&](const Outline& outline, std::size_t) {
-      Bounds part;
-      for (const Point& point : std::span(outline.points, outline.count)) part.add({point, point});
-      meets = meets || part.meets(window_);
-      bounds_.add(part);
-    });
-    return meets;
-  }
-
   void orient() {
     buffers_.reversed_.resize(parts_.size());
     for_each_outline([&](const Outline& ring, std::size_t i) {
-      buffers_.reversed_[i] =
-          ring.is_reversed(sum_over(ring, [&](std::uint32_t j) { return ring.triangle(j); }));
+      buffers_.reversed_[i] = ring.is_reversed(signed_area(ring));
     });
   }
 
@@ -187,6 +170,7 @@ class HostMeasurer::Feature {
   Window window_ = target_.canvas().window;
   CellGrounds grounds_{drawing_.metric};
   Bounds bounds_;
+  bool meets_window_ = false;
   std::span<const Stretch> stretches_;
   bool has_all_stretches_ = false;
   AreaTotal total_;
@@ -211,13 +195,26 @@ std::uint64_t HostMeasurer::draw(const Drawing& drawing, const BlockToDraw& bloc
     const std::span<const Part> unit = unit_at(parts_, leader);
     leader += unit.size();
     if (unit[0].drawn_as == DrawnAs::skipped) continue;
-    const auto vertices = std::span(points_).subspan(unit[0].first_point, point_count_of(unit));
-    const std::uint64_t lost = to_pixel_space(drawing, unit[0].drawn_as, vertices);
-    failed += lost;
-    if (lost > 0 || Feature(*this, drawing, target, unit, points_.data()).draw(false)) continue;
+    Feature feature(*this, drawing, target, unit, points_.data());
+    const std::uint64_t failed_before = failed;
+    for (const Part& part : unit) {
+      if (part.drawn_as == DrawnAs::skipped) continue;
+      const PlacedOutline placed = place_outline(
+          drawing, part.drawn_as, std::span(points_).subspan(part.first_point, part.point_count));
+      failed += placed.failed;
+      feature.add_bounds(placed.bounds);
+    }
+    if (failed > failed_before || feature.draw(false)) continue;
     RepairedUnits valid;
-    valid.add(unit, vertices.data(), *block.repairs);
-    Feature(*this, drawing, target, valid.parts, valid.points.data()).draw(true);
+    valid.add(unit, &points_[unit[0].first_point], *block.repairs);
+    Feature repaired(*this, drawing, target, valid.parts, valid.points.data());
+    for (const Part& part : valid.parts) {
+      Bounds bounds;
+      for (const Point point : std::span(valid.points).subspan(part.first_point, part.point_count))
+        bounds.add({point, point});
+      repaired.add_bounds(bounds);
+    }
+    repaired.draw(true);
     target.repaired.push_back(unit[0].rank);
   }
   return failed;

@@ -21,6 +21,10 @@ inline constexpr int kFractionBits = 80;
 /// That is how a warp does it, and so the CPU gets the same bits.
 inline constexpr std::uint32_t kPartialSums = 32;
 
+SPT_PORTABLE double triangle_area(Point apex, Point from, Point to) {
+  return ((to.x - apex.x) * (from.y - apex.y) - (from.x - apex.x) * (to.y - apex.y)) / 2;
+}
+
 /// The vertices of one part, in pixel space.
 struct Outline {
   const Point* points;
@@ -44,9 +48,7 @@ struct Outline {
   /// In square pixels, of the triangle between the first vertex and the edge to vertex `i`. The
   /// sum is positive if walk_area() gives the ring positive shares.
   SPT_PORTABLE double triangle(std::uint32_t i) const {
-    const Point a = {before(i).x - points[0].x, before(i).y - points[0].y};
-    const Point b = {points[i].x - points[0].x, points[i].y - points[0].y};
-    return (b.x * a.y - a.x * b.y) / 2;
+    return triangle_area(points[0], before(i), points[i]);
   }
   /// Whether its deposits are negated, given the sum of its triangles.
   SPT_PORTABLE bool is_reversed(double area) const {

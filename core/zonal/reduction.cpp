@@ -51,11 +51,21 @@ class Ledger {
   Ledger(const Reduction& job, std::span<const Window> tiles, std::size_t zones)
       : runs_left_(zones) {
     parallel_for(tiles.size(), job.plan.threads, [&](std::size_t tile, unsigned) {
+      // A tile has few zones, so this saves nearly every atomic addition.
+      std::array<std::pair<std::uint64_t, std::uint64_t>, 256> recent{};
       job.runs.for_each_batch(tiles[tile], [&](const burn::RunStore::Batch& batch) {
         for (const std::span<const Run> list : batch) {
-          for (const Run& run : list) runs_left_[run.value].fetch_add(1, std::memory_order_relaxed);
+          for (const Run& run : list) {
+            auto& [zone, runs] = recent[run.value % recent.size()];
+            if (zone != run.value && runs > 0) runs_left_[zone] += std::exchange(runs, 0);
+            zone = run.value;
+            ++runs;
+          }
         }
       });
+      for (const auto& [zone, runs] : recent) {
+        if (runs > 0) runs_left_[zone] += runs;
+      }
     });
   }
 
