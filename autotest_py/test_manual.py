@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from sources import write_osm, write_overture
 from support import read_raster, run
+from zonal_support import read_table
 
 ROOT = Path(__file__).parents[1]
 
@@ -48,7 +49,15 @@ def test_dask():
     assert read_raster(outputs[-1].strip()).cells.max() == 255
 
 
-def test_tutorial():
+def test_zonal():
+    run_python(*examples("gdal_gpu_zonal.md", "python"), "shapely")
+
+
+def test_tutorial(data):
+    tracts = shutil.copy(data / "tiger/tl_2020_51063_tract20.zip", ".")
+    made_up = "SELECT COUNTYFP20, 3000 AS POP20 FROM tl_2020_51063_tract20"
+    run("ogr2ogr", "-sql", made_up, "blocks.shp.zip", f"/vsizip/{tracts}")
+    Path("blocks.shp.zip").rename("tl_2022_51_tabblock20.zip")
     run("bash", "-ec", "\n".join(examples("tutorial.md", "sh")))
     query = (
         "SELECT SUM(ST_Length(ST_Transform(geometry, 5070))) AS m FROM edges WHERE ROADFLG = 'Y'"
@@ -57,6 +66,8 @@ def test_tutorial():
     assert read_raster("roads.tif").cells.sum() == pytest.approx(
         float(listing.split()[-1]), rel=1e-9
     )
+    assert read_raster("people.tif").cells.sum() == pytest.approx(15000, rel=1e-12)
+    assert read_table("people.csv").numbers("sum") == pytest.approx([3000] * 5, rel=0.03)
     run_python(*examples("tutorial.md", "python"), "matplotlib")
     assert Path("road-density.png").stat().st_size > 10000
 

@@ -61,12 +61,20 @@ namespace area {
 /// A vertex that is nearer to the side of a cell than its coordinates can tell is put on it, or a
 /// box that follows a grid of 0.1 degree would leave slivers in the cells around it.
 SPT_PORTABLE double along_axis(double coordinate, double origin, double step) {
-  constexpr double kFarthest = 0x1p200;  // Products of differences stay finite.
   const double cells = (coordinate - origin) / step;
   const double side = (cells + project::kRoundingShift) - project::kRoundingShift;
   const bool snaps = fabs((cells - side) * step) <= 0x1p-51 * (fabs(coordinate) + fabs(origin));
-  // The difference makes NaN of an infinity.
-  return clamped(snaps ? side : cells, -kFarthest, kFarthest) + (cells - cells);
+  return snaps ? side : cells;
+}
+
+/// Within this many cells of the origin, products of differences stay finite.
+inline constexpr double kFarthest = 0x1p200;
+
+/// The differences make NaN of an infinity.
+SPT_PORTABLE Point within_reach(Point cells) {
+  constexpr double kMost = kFarthest;
+  return {clamped(cells.x, -kMost, kMost) + (cells.x - cells.x),
+          clamped(cells.y, -kMost, kMost) + (cells.y - cells.y)};
 }
 
 SPT_PORTABLE std::uint64_t in_units(double part_of_side) {
@@ -139,11 +147,12 @@ SPT_PORTABLE void walk_row(Point left, Point right, std::int64_t base, int row,
 SPT_PORTABLE Point to_cells(const Affine& from_pixel, Point on_map) {
   const Affine& a = from_pixel;
   if (a.xy == 0 && a.yx == 0)
-    return {area::along_axis(on_map.x, a.x0, a.xx), area::along_axis(on_map.y, a.y0, a.yy)};
+    return area::within_reach(
+        {area::along_axis(on_map.x, a.x0, a.xx), area::along_axis(on_map.y, a.y0, a.yy)});
   const Point offset = {on_map.x - a.x0, on_map.y - a.y0};
   const double determinant = a.xx * a.yy - a.xy * a.yx;
-  return {area::along_axis(offset.x * a.yy - offset.y * a.xy, 0, determinant),
-          area::along_axis(offset.y * a.xx - offset.x * a.yx, 0, determinant)};
+  return area::within_reach({area::along_axis(offset.x * a.yy - offset.y * a.xy, 0, determinant),
+                             area::along_axis(offset.y * a.xx - offset.x * a.yx, 0, determinant)});
 }
 
 /// Calls put(column, row, deposit) for each piece of an edge in `window`. Whatever lies left of the

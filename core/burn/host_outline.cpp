@@ -62,8 +62,15 @@ PlacedOutline place_points(const Drawing& drawing, DrawnAs drawn_as, std::span<P
   PlacedOutline placed = {
       {{hn::GetLane(hn::MinOfLanes(d, low_x)), hn::GetLane(hn::MinOfLanes(d, low_y))},
        {hn::GetLane(hn::MaxOfLanes(d, high_x)), hn::GetLane(hn::MaxOfLanes(d, high_y))}}};
-  if (hn::GetLane(hn::SumOfLanes(d, not_finite)) == 0) return placed;
-  for (const Point point : points) placed.failed += is_finite(point) ? 0 : 1;
+  const Bounds& box = placed.bounds;
+  const double farthest = std::max({-box.low.x, -box.low.y, box.high.x, box.high.y});
+  if (hn::GetLane(hn::SumOfLanes(d, not_finite)) == 0 && farthest <= area::kFarthest) return placed;
+  placed = {};
+  for (Point& point : points) {
+    if (drawn_as >= DrawnAs::ring) point = area::within_reach(point);
+    placed.bounds.add({point, point});
+    placed.failed += is_finite(point) ? 0 : 1;
+  }
   return placed;
 }
 

@@ -60,7 +60,8 @@ TEST(HostOutline, VectorsEqualTheScalarFormulas) {
   for (int trial = 0; trial < 300; ++trial) {
     Drawing drawing;
     drawing.from_pixel = {-3.3, 0.1, trial % 3 == 0 ? 0.01 : 0, 20.1, 0, -0.1};
-    const std::vector<Point> given = random_ring(random);
+    std::vector<Point> given = random_ring(random);
+    if (trial % 7 == 0) given[1].y = 1e100;
     std::vector<Point> points = given;
     const PlacedOutline placed = place_outline(drawing, DrawnAs::shell_of_many, points);
     const Outline ring = {points.data(), static_cast<std::uint32_t>(points.size()),
