@@ -270,7 +270,7 @@ def test_a_rotated_raster_is_updated_with_areas(device):
     ("flags", "cause"),
     [
         ("-merge coverage -at", "cannot be combined with -at"),
-        ("-merge sum -ground", "-ground needs -merge"),
+        ("-merge sum -ground", "-ground needs"),
         ("-validate", "-validate needs -merge"),
         ("-merge area -ground", "placed on the Earth"),
     ],

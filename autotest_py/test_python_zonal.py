@@ -104,6 +104,52 @@ def test_dimensions_name_the_columns_and_bands_are_chosen():
     assert weighted.iloc[0].tolist() == [24 * 12, 8 * 4]
 
 
+def square_of(cells, **attrs):
+    return xarray.DataArray(cells, {"band": [1, 2], "y": [0.5, 1.5], "x": [0.5, 1.5]}, attrs=attrs)
+
+
+def test_attributes_that_have_gone_stale():
+    zones = write_source("z.spt", [box(0, 0, 2, 2)])
+    stored = square_of(np.arange(8).reshape(2, 2, 2), _FillValue=0, scales=(1, 10))
+    assert gdal_spt.zonal(
+        zones, stored.copy(data=stored.values == 2), stat="mean"
+    ).values.tolist() == [[0.25, 0]]
+    assert gdal_spt.zonal(zones, stored.sel(band=[2, 1]), stat="max").values.tolist() == [[70, 3]]
+    assert gdal_spt.zonal(zones, stored.sel(band=2), stat="max").values.tolist() == [[70]]
+    with pytest.warns(gdal_spt.SptWarning, match="scaled already"):
+        gdal_spt.zonal(zones, stored.copy(data=stored.values * 0.5))
+
+
+def test_weights_are_paired_by_their_labels():
+    zones = write_source("z.spt", [box(0, 0, 2, 2)])
+    array = square_of(np.arange(8.0).reshape(2, 2, 2))
+    turned = array.transpose("x", "band", "y")
+    for raster, weights in (array, turned), (turned, turned.values):
+        assert gdal_spt.zonal(
+            zones, raster, stat="weighted_sum", weights=weights
+        ).values.tolist() == [[14, 126]]
+    for weights, cause in (array[::-1], "differ along band"), (array[:, ::-1], "not on one grid"):
+        with pytest.raises(gdal_spt.UsageError, match=cause):
+            gdal_spt.zonal(zones, array, stat="weighted_sum", weights=weights)
+    path = write_raster("w.tif", array.values[:, ::-1])
+    assert gdal_spt.zonal(
+        zones, array[:, ::-1], stat="weighted_sum", weights=path, b=2
+    ).values.tolist() == [[126]]
+
+
+def test_a_sliced_rotated_array_is_refused():
+    rioxarray = pytest.importorskip("rioxarray")
+    array = rioxarray.open_rasterio(
+        write_raster("r.tif", np.ones((9, 9)), (0, 0.8, 0.6, 0, 0.6, -0.8))
+    )
+    if "xc" not in array.coords:
+        pytest.skip("this rioxarray gives a rotated raster no coordinates")
+    zones = write_source("z.spt", [box(4, -1, 6, 1)])
+    assert gdal_spt.zonal(zones, array)["count"][0] == pytest.approx(4)
+    with pytest.raises(gdal_spt.UsageError, match="sliced"):
+        gdal_spt.zonal(zones, array[:, 2:, 2:])
+
+
 def test_a_frame_keeps_its_index_and_its_fields():
     geopandas = pytest.importorskip("geopandas")
     columns = {"name": ["é", None, "c"], "n": pandas.array([1, None, 3], "Int64"), "other": 0.5}

@@ -194,6 +194,32 @@ def test_ground_weighs_cells_by_their_area(device):
     assert plain["area"] == ground["area"] == pytest.approx([area(62.5, 75)], rel=1e-7)
 
 
+@pytest.mark.parametrize("west", [-180.5, -180, -179.5, -0.5, 0, 20])
+def test_a_global_grid_loses_nothing_wherever_it_starts(west, device):
+    raster = write_raster("r.tif", np.ones((10, 360)), (west, 1, 0, 10, 0, -1), "EPSG:4326")
+    zones = write_source(
+        "z.spt", [box(178, 1, 180, 2), box(-180, 1, -178, 2), box(-1, 1, 21, 2)], "EPSG:4326"
+    )
+    assert zonal(zones, raster, "-stat count", device)["count"] == pytest.approx(
+        [2, 2, 22], rel=1e-12
+    )
+
+
+def test_long_edges_and_distorted_lengths_are_warned_of():
+    raster = write_raster("r.tif", np.ones((400, 600)), (-3e6, 1e4, 0, 4e6, 0, -1e4), "EPSG:5070")
+    states = ogr.CreateGeometryFromWkt(box(-125, 25, -67, 49))
+    assert "-segmentize" in zonal(write_source("a.spt", [states], "EPSG:4326"), raster).messages
+    states.Segmentize(0.5)
+    assert zonal(write_source("b.spt", [states], "EPSG:4326"), raster).messages == ""
+    mercator = write_raster("m.tif", [[1]], (-1e6, 2e6, 0, 9e6, 0, -2e6), "EPSG:3857")
+    assert (
+        "too great"
+        in zonal(
+            write_source("c.spt", ["LINESTRING (0 60, 0 60.01)"], "EPSG:4326"), mercator
+        ).messages
+    )
+
+
 def test_masks_alpha_scale_and_offset_are_honoured():
     zones = write_source("z.spt", [box(0, 0, 4, 1)])
     raster = gdal.Open(

@@ -37,6 +37,37 @@ def test_formats_hold_fields_statistics_and_geometries(extension, job):
     assert not [name for name in os.listdir() if name.startswith(".")]
 
 
+@pytest.mark.parametrize("extension", ["xlsx", "ods"])
+def test_spreadsheets(extension, job):
+    table = zonal(*job, "-select name -stat count", output=f"out.{extension}")
+    assert (table["name"][0], table["count"]) == ("01001", [1, 2, 0])
+
+
+def test_standard_output(job):
+    assert run(
+        "gdal_gpu_zonal", "-of", "CSV", "-stat", "count,sum", *job, "/vsistdout/"
+    ).stdout.split() == ["count,sum", "1,0.1", "2,3", "0,"]
+
+
+def test_too_many_columns_are_refused_at_once(job):
+    raster = write_raster("days.tif", np.ones((600, 1, 1)), srs="EPSG:4326")
+    assert "2400 columns" in refusal("gdal_gpu_zonal", job[0], raster, "out.gpkg")
+    assert len(zonal(job[0], raster, output="out.fgb")) == 2400
+
+
+def test_text_that_is_not_utf8_is_warned_of(job):
+    zones = write_source(
+        "l.shp",
+        [box(0, 0, 1, 1)],
+        "EPSG:4326",
+        {"n": (ogr.OFTString, ["São"])},
+        ["ENCODING=ISO-8859-1"],
+    )
+    Path("l.cpg").unlink()
+    assert "-oo ENCODING" in run("gdal_gpu_zonal", "-select", "n", zones, job[1], "a.csv").stderr
+    assert zonal(zones, job[1], "-select n -oo ENCODING=ISO-8859-1")["n"] == ["São"]
+
+
 def test_a_csv_file_keeps_text_as_text(job):
     run("gdal_gpu_zonal", "-select", "name", "-stat", "sum", *job, "out.csv")
     with open("out.csv", newline="", encoding="utf-8") as file:
@@ -92,6 +123,7 @@ def test_zones_that_all_miss_are_warned_of(job):
     [
         ("-stat average z.gpkg r.tif o.csv", "has no 'average'"),
         ("-stat q150 z.gpkg r.tif o.csv", "is no quantile"),
+        ("-stat q0.5 z.gpkg r.tif o.csv", "a share or a percentage"),
         ("-stat weighted_mean z.gpkg r.tif o.csv", "needs -weights"),
         ("-weights r.tif z.gpkg r.tif o.csv", "needs a weighted statistic"),
         ("-stat weighted_mean -weights many.tif z.gpkg r.tif o.csv", "not on one grid"),

@@ -50,6 +50,8 @@ class GpuBurn final : public FlagAlgorithm {
         .SetMetaVar("<FIELD[=A,B,...]>");
     add<bool>("codes", 0, "-codes", "With --by, make one band that numbers the values from 1");
     add<bool>("all-touched", 0, "-at", "Burn every pixel that a geometry touches");
+    add<std::string>("width", 0, "-width",
+                     "Width of lines and points: metres, pixels as 3px, or a field");
     add<bool>("invert", 0, "-i", "Burn what lies outside the polygons");
   }
 
@@ -80,7 +82,7 @@ class GpuBurn final : public FlagAlgorithm {
     };
     return any_given({"size", "resolution", "update", "add"}) &&
            !any_given({"burn", "attribute-name", "3d", "output-crs", "input-crs", "extent-crs",
-                       "like", "merge", "by", "window", "wrap-dateline"});
+                       "like", "merge", "by", "window", "wrap-dateline", "width"});
   }
 
   bool run(CPLStringList& flags, GDALProgressFunc progress, void* progress_data) override {

@@ -11,9 +11,11 @@ struct CanvasAccumulator {
   const Drawing& drawing;
   const Canvas& canvas;
 
-  /// Whether a feature must arrive only once at each pixel, however often it passes there.
+  /// Whether a feature must arrive only once at each pixel, however often it passes there. Under
+  /// a width that also saves most of the work.
   SPT_PORTABLE bool counts_once() const {
-    return canvas.layout.merge == Merge::sum && drawing.rule != LineRule::length;
+    return drawing.rule == LineRule::wide ||
+           (canvas.layout.merge == Merge::sum && drawing.rule != LineRule::length);
   }
   /// Whether a segment that steps twice within a pixel gives the Z of its first step, or its last.
   SPT_PORTABLE bool wants_first_z() const {

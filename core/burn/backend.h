@@ -22,7 +22,7 @@ struct BlockToDraw {
   std::span<const std::uint64_t> start_bits;
   /// Empty for a plain block: lines only, all drawn by the centre rule on a one-band cover canvas.
   PartTable parts;
-  std::span<const double> z;  ///< Empty unless values come from Z.
+  std::span<const double> z;  ///< Empty unless it gives the values or the radii.
   /// How the CPU takes the points to the map. Null if they are there already.
   const project::Transformer* to_map = nullptr;
   /// If set, these hold every point, and a GPU uses them in place of the drawing's pipeline.

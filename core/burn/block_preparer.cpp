@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/burn/accumulator.h"
+
 namespace spt::burn {
 namespace {
 
@@ -210,6 +212,7 @@ PreparedBlock BlockPreparer::prepare(const source::IndexedBlock& indexed,
       list_parts(indexed.first_rank, canvas, out);
     }
   }
+  if (drawing_.brush.has_radii) spread_radii(is_uniform, out);
   if (measures()) {
     out.block.has_rings = true;
     out.block.repairs = layer_.repairs.get();
@@ -222,6 +225,17 @@ PreparedBlock BlockPreparer::prepare(const source::IndexedBlock& indexed,
       out.block.estimate->on_grid)
     make_plain(out);
   return out;
+}
+
+void BlockPreparer::spread_radii(bool by_parts, PreparedBlock& out) {
+  format::Geometries& g = geometries_;
+  g.z.resize(out.block.points.count);
+  const auto start_of = [&](std::size_t feature) {
+    return g.z.begin() + g.point_starts[by_parts ? feature : g.part_starts[feature]];
+  };
+  for (std::size_t feature = 0; feature < selection_.widths.size(); ++feature)
+    std::fill(start_of(feature), start_of(feature + 1), selection_.widths[feature] / 2);
+  out.block.z = g.z;
 }
 
 void BlockPreparer::describe_uniform_parts(std::uint64_t first_rank, const Canvas& canvas,
@@ -265,7 +279,7 @@ bool BlockPreparer::joins_polygons(std::size_t feature, const Canvas& canvas) co
   const format::Geometries& g = geometries_;
   const bool has_own_z =
       drawing_.values_from_z && format::shape_of(g.types[feature]) == format::Shape::collection;
-  return canvas.layout.merge == Merge::sum && !drawing_.gdal_add && !has_own_z &&
+  return CanvasAccumulator{drawing_, canvas}.counts_once() && !drawing_.gdal_add && !has_own_z &&
          (cut_features_.empty() || !cut_features_[feature]) &&
          std::count(g.part_kinds.begin() + g.part_starts[feature],
                     g.part_kinds.begin() + g.part_starts[feature + 1], PartKind::outer_ring) > 1;
@@ -302,7 +316,7 @@ void BlockPreparer::list_parts(std::uint64_t first_rank, const Canvas& canvas, P
         const Part& previous = parts_[count - 1];
         const bool joins = listed.is_ring() ? previous.is_ring() && (pooled || !new_polygon)
                                             : as == DrawnAs::line && previous.drawn_as == as;
-        if (joins) listed.unit = previous.unit;
+        if (joins || drawing_.rule == LineRule::wide) listed.unit = previous.unit;
       }
       new_polygon = false;
       ++count;

@@ -67,6 +67,8 @@ class BlockPreparer {
   void place_on_host(const source::IndexedBlock& indexed, PreparedBlock& out);
   /// Fills `start_bits_`, and returns how many parts have no points and how many have one.
   std::pair<std::uint32_t, std::uint32_t> mark_starts();
+  /// Gives each point its feature's radius. `by_parts` says that each feature is one part.
+  void spread_radii(bool by_parts, PreparedBlock& out);
   void describe_uniform_parts(std::uint64_t first_rank, const Canvas& canvas, PreparedBlock& out);
   void list_parts(std::uint64_t first_rank, const Canvas& canvas, PreparedBlock& out);
   void list_features(std::uint64_t first_rank, const Canvas& canvas, PreparedBlock& out);

@@ -13,6 +13,7 @@ enum class LineRule : std::uint8_t {
   centre,   ///< GDAL's default: one pixel for each step along the major axis.
   touched,  ///< GDAL's ALL_TOUCHED.
   length,   ///< Every cell that a segment runs through, weighted by its length there.
+  wide,     ///< Every cell whose centre is within a radius. Polygons grow by as much.
 };
 
 /// What the weight of a hit is, where features are measured as wholes. See measure.h.
@@ -59,6 +60,31 @@ struct PixelLayout {
 /// Pixels. The touched rule can mark one beyond the end of a segment.
 inline constexpr int kHairlineReach = 1;
 
+/// A step of (x, y) pixels is as long as (across (x + shear y), down y) is on a plane.
+struct Frame {
+  double across = 1;
+  double shear = 0;
+  double down = 1;
+
+  /// The factors are as in GroundNode.
+  SPT_PORTABLE static Frame of(double xx, double xy, double yy) {
+    return {sqrt(xx), xy / xx, sqrt(yy - xy * xy / xx)};
+  }
+  SPT_PORTABLE static Frame of(const Affine& a) {
+    return of(a.xx * a.xx + a.yx * a.yx, a.xx * a.xy + a.yx * a.yy, a.xy * a.xy + a.yy * a.yy);
+  }
+};
+
+/// For LineRule::wide.
+struct Brush {
+  double radius = 0;       ///< In the unit of the frame.
+  bool has_radii = false;  ///< Each vertex brings its own, in the place of its Z.
+  /// The metric gives the frame of each row. Then only `frame.down` is used, as the least of
+  /// theirs.
+  bool follows_ground = false;
+  Frame frame;
+};
+
 /// What is the same for every block of a layer.
 struct Drawing {
   project::Pipeline pipeline;  ///< Runs on the device. A BlockPreparer sets it for its layer.
@@ -68,6 +94,7 @@ struct Drawing {
   /// features by their boxes allows for it.
   int reach = kHairlineReach;
   Metric metric;
+  Brush brush;
   Measure measure = Measure::none;  ///< Any other goes with the length rule.
   Affine from_pixel;                ///< The inverse of the grid's, as the raster states it.
   bool shares_ground = false;       ///< A share is of a cell's ground, and not of its square.

@@ -1,9 +1,9 @@
 #include "core/burn/host_drawer.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
+#include "core/burn/host_marks.h"
 #include "core/burn/host_measurer.h"
 #include "core/burn/plain_lines.h"
 #include "core/burn/polygon_rule.h"
@@ -12,50 +12,6 @@ namespace spt::burn {
 namespace {
 
 using format::kStripPoints;
-
-/// The marks of one unit.
-class HostMarks {
- public:
-  void restart(const MarkLayout& layout, std::size_t capacity, bool with_visits) {
-    layout_ = layout;
-    capacity_ = capacity;
-    with_visits_ = with_visits;
-    overflowed_ = false;
-    marks_.clear();
-    visits_.clear();
-  }
-
-  void add(std::uint32_t unit, int row, MarkKind kind, std::int64_t column, Visit visit) {
-    if (marks_.size() == capacity_) {
-      overflowed_ = true;
-      return;
-    }
-    marks_.push_back(layout_.mark(unit, row, kind, column));
-    if (with_visits_) visits_.push_back(visit);
-  }
-
-  bool overflowed() const { return overflowed_; }
-
-  SortedMarks sort() {
-    if (with_visits_) {
-      slots_.resize(marks_.size());
-      std::iota(slots_.begin(), slots_.end(), 0);
-      std::ranges::sort(slots_, {}, [&](std::uint32_t slot) { return marks_[slot]; });
-    }
-    std::sort(marks_.begin(), marks_.end());
-    return {layout_, marks_.data(), static_cast<std::uint32_t>(marks_.size()), slots_.data(),
-            visits_.data()};
-  }
-
- private:
-  MarkLayout layout_;
-  std::size_t capacity_ = 0;
-  bool with_visits_ = false;
-  bool overflowed_ = false;
-  std::vector<std::uint64_t> marks_;
-  std::vector<std::uint32_t> slots_;
-  std::vector<Visit> visits_;
-};
 
 using HostPen = Pen<HostAccumulator, HostMarks>;
 
@@ -98,8 +54,8 @@ class PartDrawer final : public HostDrawer {
           any_failed ? std::ranges::count_if(points, [](Point p) { return !is_finite(p); }) : 0;
       failed += static_cast<std::uint64_t>(lost);
       const bool is_ring = parts_[unit].is_ring();
-      if ((is_ring && lost > 0) || (lost == 0 && (is_ring || block.reaches_outside) &&
-                                    paths_miss(points, window, drawing.reach)))
+      if (lost == 0 && (is_ring || block.reaches_outside) &&
+          paths_miss(points, window, drawing.reach))
         continue;
       draw_unit(drawing, rings, unit, end, lost == 0);
     }
@@ -148,7 +104,7 @@ class PartDrawer final : public HostDrawer {
     const Canvas& canvas = target_->canvas();
     const HostAccumulator accumulator = {{drawing, canvas}, *target_};
     // A point is a unit by itself, and cannot reach a pixel twice.
-    if (leader.drawn_as == DrawnAs::point) {
+    if (leader.drawn_as == DrawnAs::point && drawing.rule != LineRule::wide) {
       const Point at = pixels_[leader.first_point];
       if (lies_in({at.x, at.y, 0}, canvas.window))
         accumulator.add(leader, {static_cast<int>(at.x), static_cast<int>(at.y), leader.rank,
@@ -167,12 +123,19 @@ class PartDrawer final : public HostDrawer {
       marks_.restart(layout, mark_capacity(points, most_marks_), drawing.values_from_z);
       const HostPen pen = {drawing, accumulator, window, marks_};
       for (std::uint32_t part = unit; part < end; ++part) {
-        if (leader.is_ring()) {
-          draw_ring(pen, rings, part);
+        const Part& own = rings.parts[part];
+        if (own.is_ring()) {
+          if (all_drawable) draw_ring(pen, rings, part);
+        } else if (own.drawn_as == DrawnAs::point) {
+          pen.draw_point(own, vertex_at(rings, own.first_point));
         } else {
           draw_line(pen, rings, part, all_drawable);
         }
       }
+      marks_.settle_strokes([&](const HostMarks::Stroke& stroke) {
+        target_->spend(stroke.end - stroke.first);
+        accumulator.add_until(stroke.end, leader, {stroke.first, stroke.row, leader.rank});
+      });
       if (marks_.overflowed()) return false;
       const SortedMarks sorted = marks_.sort();
       paint({drawing, accumulator, window, rings, sorted}, unit);
@@ -208,7 +171,7 @@ class PartDrawer final : public HostDrawer {
   // others cross a row alike in either direction, so the ring is oriented only when that matters.
   void draw_ring(const HostPen& pen, const Rings& rings, std::uint32_t index) {
     const Part& part = rings.parts[index];
-    const bool outlines = pen.drawing.rule == LineRule::touched;
+    const bool outlines = pen.drawing.rule != LineRule::centre;
     bool is_oriented = outlines || rings.z != nullptr || part.is_one_of_many();
     if (is_oriented) orient(rings, index);
     const std::uint32_t end = part.first_point + part.point_count;
@@ -220,26 +183,27 @@ class PartDrawer final : public HostDrawer {
       if (from.y == to.y && !std::exchange(is_oriented, true)) orient(rings, index);
       draw_edge(pen, rings, index, i);
       if (marks_.overflowed()) return;
-      target_->spend(steps_of({{from.x, from.y, 0}, {to.x, to.y, 0}}));
+      target_->spend(steps_of({{from.x, from.y, 0}, {to.x, to.y, 0}}) + pen.drawing.reach);
       const double above = std::floor(to.y - 0.5) + 0.5;
       between = !outlines && above < to.y && to.y < above + 1 ? Range{above, above + 1} : Range();
     }
   }
 
+  Vertex vertex_at(const Rings& rings, std::uint32_t i) const {
+    return {pixels_[i].x, pixels_[i].y, rings.z != nullptr ? rings.z[i] : 0};
+  }
+
   void draw_line(const HostPen& pen, const Rings& rings, std::uint32_t index,
                  bool all_drawable) const {
     const Part& part = rings.parts[index];
-    const auto vertex = [&](std::uint32_t i) {
-      return Vertex{pixels_[i].x, pixels_[i].y, rings.z != nullptr ? rings.z[i] : 0};
-    };
     const bool needs_a_move = pen.drawing.rule == LineRule::centre && all_drawable;
     bool previous_drawn = false;
     for (std::uint32_t i = part.first_point + 1; i < part.first_point + part.point_count; ++i) {
       if (needs_a_move && previous_drawn && !moved_[i / kStripPoints].test(i % kStripPoints))
         continue;
-      const Segment segment = {vertex(i), vertex(i - 1)};
+      const Segment segment = {vertex_at(rings, i), vertex_at(rings, i - 1)};
       const bool drawable = all_drawable || (is_drawable(segment.from) && is_drawable(segment.to));
-      target_->spend(steps_of(segment));
+      target_->spend(steps_of(segment) + pen.drawing.reach);
       if (drawable) pen.draw_segment(part, i, segment, !previous_drawn);
       previous_drawn = drawable;
     }

@@ -16,6 +16,10 @@ enum class MarkKind : std::uint8_t {
   pixel = 2,       ///< A line, a point or a touched ring reaches this pixel.
   /// In a unit of several polygons, a crossing enters one from the left, and this leaves one.
   leaving = 3,
+  /// The wide rule leaves no marks of the two middle kinds, and uses them for the ends of a
+  /// stretch.
+  stroke_start = horizontal,
+  stroke_end = pixel,
 };
 
 /// A mark is one word. From the top: unit, row, kind, and column + 1 for columns from -1 to width

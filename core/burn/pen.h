@@ -4,6 +4,7 @@
 #include "core/burn/length_rule.h"
 #include "core/burn/marks.h"
 #include "core/burn/touched_rule.h"
+#include "core/burn/wide_rule.h"
 
 namespace spt::burn {
 
@@ -13,7 +14,8 @@ SPT_PORTABLE std::uint64_t rank_of_segment(const Part& part, std::uint32_t point
   return part.rank + (part.first_point + part.point_count - 1 - point);
 }
 
-/// accumulator.h says what an `Accumulator` is. `Marks` has add(unit, row, kind, column, visit).
+/// accumulator.h says what an `Accumulator` is. `Marks` has add(unit, row, kind, column, visit),
+/// and add_stroke(unit, row, first, end), which stands for a mark at each end of a stretch.
 template <typename Accumulator, typename Marks>
 struct Pen {
   const Drawing& drawing;
@@ -27,7 +29,16 @@ struct Pen {
     marks.add(part.unit, hit.row, MarkKind::pixel, hit.column, {hit.rank, hit.z});
   }
 
+  SPT_PORTABLE_APART void stroke(std::uint32_t unit, const Segment& segment, Share share) const {
+    walk_wide(segment, drawing, window, share,
+              [&](int row, int first, int end) { marks.add_stroke(unit, row, first, end); });
+  }
+
   SPT_PORTABLE void draw_point(const Part& part, const Vertex& at) const {
+    if (drawing.rule == LineRule::wide) {
+      if (is_drawable(at)) stroke(part.unit, {at, at}, {});
+      return;
+    }
     if (lies_in(at, window))
       put(part, {static_cast<int>(at.x), static_cast<int>(at.y), part.rank, at.z});
   }
@@ -42,6 +53,8 @@ struct Pen {
       walk_length(segment, drawing.metric, window, share, [&](int column, int row, double metres) {
         accumulator.add(part, {column, row, rank, 0, metres});
       });
+    } else if (drawing.rule == LineRule::wide) {
+      stroke(part.unit, segment, share);
     } else if (drawing.rule == LineRule::touched) {
       const TouchedOptions options = {false, accumulator.wants_first_z()};
       if (share.index == 0) walk_touched(segment, options, drawing.grid, window, emit);

@@ -160,6 +160,11 @@ SPT_PORTABLE void draw_edge(const AnyPen& pen, const Rings& rings, std::uint32_t
     mark_crossings(pen, unit, edge,
                    kind_of_crossing(rings.parts[part], edge, pen.drawing.grid.to_pixel), share);
   }
+  if (pen.drawing.rule == LineRule::wide) {
+    const double radius = rings.z != nullptr ? rings.z[point] : 0;
+    return pen.stroke(unit, {{edge.from.x, edge.from.y, radius}, {edge.to.x, edge.to.y, radius}},
+                      share);
+  }
   if (share.index != 0) return;
   if (edge.from.y == edge.to.y) draw_horizontal_edge(pen, rings, unit, edge);
   // The edge that closes a ring is filled but not outlined.
@@ -193,12 +198,13 @@ struct MarkPainter {
   SPT_PORTABLE Span visit(std::uint32_t index) const {
     const std::uint64_t mark = sorted.marks[index];
     const MarkKind kind = sorted.layout.kind(mark);
+    if (is_wide() && is_stroke(kind))
+      return span_of_union(index, MarkKind::stroke_start, MarkKind::stroke_end);
     if (kind == MarkKind::pixel) {
       if (index == 0 || sorted.marks[index - 1] != mark) paint_first_visit(index);
       return {};
     }
-    if (accumulator.counts_once() && rings.parts[sorted.layout.unit(mark)].is_one_of_many())
-      return span_of_union(index);
+    if (fills_union(index)) return span_of_union(index, MarkKind::crossing, MarkKind::leaving);
     if ((index - find(index, kind, -1)) % 2 != 0 || index + 1 == sorted.count) return {};
     const std::int64_t first = sorted.layout.column(mark);
     if (kind == MarkKind::horizontal && drawing.gdal_add && fill_starts_at(index, first)) return {};
@@ -207,21 +213,39 @@ struct MarkPainter {
             static_cast<int>(clamped<std::int64_t>(end, window.left, window.right))};
   }
 
-  /// In a unit of several polygons: the span from this mark to the next of either kind, if more
-  /// polygons have been entered than left. Of the marks in one column, only one gives it.
-  SPT_PORTABLE Span span_of_union(std::uint32_t index) const {
+  SPT_PORTABLE bool is_wide() const { return drawing.rule == LineRule::wide; }
+  SPT_PORTABLE static bool is_stroke(MarkKind kind) {
+    return kind == MarkKind::stroke_start || kind == MarkKind::stroke_end;
+  }
+
+  /// Whether the unit of a mark has several polygons. A wide unit may start with a line, so there
+  /// the marks of the row must tell.
+  SPT_PORTABLE bool fills_union(std::uint32_t index) const {
+    if (!is_wide())
+      return accumulator.counts_once() &&
+             rings.parts[sorted.layout.unit(sorted.marks[index])].is_one_of_many();
+    return count_until(index, MarkKind::leaving, drawing.grid.width + std::int64_t{1}) > 0;
+  }
+
+  /// The marks of a kind in the unit and row of mark `index`, up to and with `column`.
+  SPT_PORTABLE std::uint32_t count_until(std::uint32_t index, MarkKind kind,
+                                         std::int64_t column) const {
+    return sorted.find(sorted.layout.with(sorted.marks[index], kind, column) + 1, index) -
+           find(index, kind, -1);
+  }
+
+  /// The span from this mark to the next of either kind, if more shapes have been entered than
+  /// left. Of the marks in one column, only one gives it.
+  SPT_PORTABLE Span span_of_union(std::uint32_t index, MarkKind in, MarkKind out) const {
     const std::uint64_t mark = sorted.marks[index];
     const std::int64_t column = sorted.layout.column(mark);
     if (column >= window.right || (index > 0 && sorted.marks[index - 1] == mark) ||
-        (sorted.layout.kind(mark) == MarkKind::leaving && has(index, MarkKind::crossing, column)))
+        (sorted.layout.kind(mark) == out && has(index, in, column)))
       return {};
-    const std::uint32_t next_in = find(index, MarkKind::crossing, column + 1);
-    const std::uint32_t next_out = find(index, MarkKind::leaving, column + 1);
-    if (next_in - find(index, MarkKind::crossing, -1) ==
-        next_out - find(index, MarkKind::leaving, -1))
-      return {};
-    const std::int64_t end = lesser(column_of(next_in, index, MarkKind::crossing),
-                                    column_of(next_out, index, MarkKind::leaving));
+    const std::uint32_t next_in = find(index, in, column + 1);
+    const std::uint32_t next_out = find(index, out, column + 1);
+    if (next_in - find(index, in, -1) == next_out - find(index, out, -1)) return {};
+    const std::int64_t end = lesser(column_of(next_in, index, in), column_of(next_out, index, out));
     return {index, static_cast<int>(greater<std::int64_t>(column, window.left)),
             static_cast<int>(clamped<std::int64_t>(end, window.left, window.right))};
   }
@@ -242,7 +266,10 @@ struct MarkPainter {
     return accumulator.counts_once() && drawing.rule == LineRule::touched;
   }
   SPT_PORTABLE bool yields_to_fill(const Span& span) const {
-    return sorted.layout.kind(sorted.marks[span.mark]) == MarkKind::horizontal && !drawing.gdal_add;
+    const MarkKind kind = sorted.layout.kind(sorted.marks[span.mark]);
+    if (!is_wide()) return kind == MarkKind::horizontal && !drawing.gdal_add;
+    return is_stroke(kind) &&
+           find(span.mark, MarkKind::crossing, -1) != find(span.mark, MarkKind::stroke_start, -1);
   }
   SPT_PORTABLE bool may_have_gaps(const Span& span) const {
     return yields_to_ring() || yields_to_fill(span);
@@ -255,10 +282,11 @@ struct MarkPainter {
     const int row = sorted.layout.row(mark);
 
     const double z = rings.z_of_unit(unit);
+    const bool yields = yields_to_fill(span);
     for (std::int64_t column = std::int64_t{span.first} + share.index; column < span.end;
          column += share.count) {
       if (yields_to_ring() && has(span.mark, MarkKind::pixel, column)) continue;
-      if (yields_to_fill(span) && is_filled(span.mark, column)) continue;
+      if (yields && is_filled(span.mark, column)) continue;
       accumulator.add(leader, {static_cast<int>(column), row, leader.rank, z});
     }
   }
@@ -275,9 +303,9 @@ struct MarkPainter {
   }
 
   SPT_PORTABLE bool is_filled(std::uint32_t index, std::int64_t column) const {
-    return (find(index, MarkKind::crossing, column + 1) - find(index, MarkKind::crossing, -1)) %
-               2 !=
-           0;
+    const std::uint32_t crossings = count_until(index, MarkKind::crossing, column);
+    return fills_union(index) ? crossings != count_until(index, MarkKind::leaving, column)
+                              : crossings % 2 != 0;
   }
 
   SPT_PORTABLE bool fill_starts_at(std::uint32_t index, std::int64_t column) const {

@@ -4,9 +4,12 @@
 #ifdef __CUDACC__
 #define SPT_PORTABLE __host__ __device__ __forceinline__
 #define SPT_PORTABLE_COLD __host__ __device__ __noinline__ inline
+#define SPT_PORTABLE_APART SPT_PORTABLE_COLD
 #else
 #define SPT_PORTABLE inline __attribute__((always_inline))
 #define SPT_PORTABLE_COLD inline __attribute__((cold))
+// For code that is hot in some jobs, and should not weigh on its callers in the others.
+#define SPT_PORTABLE_APART inline __attribute__((noinline))
 #endif
 
 // Unrolls the next loop, which has at most 16 steps.

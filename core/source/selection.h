@@ -13,8 +13,9 @@ inline constexpr std::uint16_t kNoBand = UINT16_MAX;
 /// they go to band 0, or have the value 1.
 struct Selection {
   std::vector<std::uint16_t> bands;
-  std::vector<std::uint64_t>
-      values;  ///< The bits of a cell, a double or an int64, as the job asked.
+  /// The bits of a cell, a double or an int64, as the job asked.
+  std::vector<std::uint64_t> values;
+  std::vector<double> widths;  ///< Empty unless a field gives them. Null is NaN.
 
   bool skips(std::size_t feature) const { return !bands.empty() && bands[feature] == kNoBand; }
 };

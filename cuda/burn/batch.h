@@ -64,6 +64,10 @@ struct MarkList {
     slots[slot] = static_cast<std::uint32_t>(slot);
     if (visits != nullptr) visits[slot] = visit;
   }
+  __device__ void add_stroke(std::uint32_t unit, int row, int first, int end) const {
+    add(unit, row, burn::MarkKind::stroke_start, first, {});
+    add(unit, row, burn::MarkKind::stroke_end, end, {});
+  }
 #endif
 };
 

@@ -3,6 +3,7 @@
 #include "core/burn/drawing.h"
 #include "core/common/stopwatch.h"
 #include "lib/grid/source_area.h"
+#include "lib/vector/numbers.h"
 
 namespace spt {
 namespace {
@@ -35,7 +36,7 @@ std::optional<Box> area_to_read(const BurnOptions& options, GDALDataset* existin
 GridRequest grid_request(const BurnOptions& options, bool compatible) {
   GridRequest request = {options.grid, options.source.name, options.output.name, compatible,
                          options.resources.thread_count()};
-  request.needs_plain_grid = options.measures();
+  request.needs_plain_grid = options.measures() || options.has_metres_of_width();
   request.needs_heights = options.use_z;
   request.transformer_options = options.transformer_options;
   return request;
@@ -50,11 +51,14 @@ void BurnInput::read(LayerNeeds needs, const Progress& progress, const Notify& n
   const Stopwatch watch;
   needs.value_field = options.attribute;
   needs.band_field = options.by ? options.by->field : "";
+  needs.width_field = options.width ? options.width->field : "";
   needs.resources = options.resources;
   needs.output = options.output.name;
   layers = source.read_layers(needs, progress, notify);
   if (options.by)
     classes.emplace(*options.by, layers, options.most_classes(), options.resources.thread_count());
+  if (!needs.width_field.empty())
+    greatest_field_width = greatest_width(layers, options.resources.thread_count());
   read_seconds = watch.seconds();
 }
 
@@ -68,7 +72,7 @@ void BurnInput::read_for_own_grid(GDALDataset* existing, const Progress& progres
       .declared_extent = compatible && (follows_data || derives_size),
       .unfiltered = !compatible && (follows_data || (options.by && options.by->values.empty()))};
   if (!needs.declared_extent && !needs.unfiltered && !options.invert && !options.use_z &&
-      options.merge != MergeMode::spread && options.transformer_options.empty()) {
+      !options.width && options.merge != MergeMode::spread && options.transformer_options.empty()) {
     needs.area = [this, existing](const SourceLayer& unread, bool is_alone) {
       const std::lock_guard lock(gdal_turn);
       return area_to_read(options, existing, unread, is_alone);
@@ -84,11 +88,13 @@ void BurnInput::read_for_any_grid(const Progress& progress, const Notify& notify
 void BurnInput::lend_to(BurnOptions& other) const {
   const auto choices = [](const BurnOptions& o) {
     const SourceOptions& s = o.source;
-    return std::tie(s.open.settings, s.layers, s.where, s.sql, s.dialect, s.crs, o.attribute, o.by);
+    return std::tuple(s.open.settings, s.layers, s.where, s.sql, s.dialect, s.crs, o.attribute,
+                      o.by, o.width ? o.width->field : "");
   };
   refuse_if(choices(other) != choices(options),
             options.source.name +
-                " has been read with other -l, -where, -sql, -dialect, -oo, -s_srs, -a or -by. "
+                " has been read with other -l, -where, -sql, -dialect, -oo, -s_srs, -a or -by, or "
+                "another field for -width. "
                 "Give the same, or open it again");
   other.source = options.source;
 }

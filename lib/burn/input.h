@@ -24,6 +24,7 @@ struct BurnInput {
   VectorSource source;
   std::vector<SourceLayer> layers;
   std::optional<BandClasses> classes;
+  double greatest_field_width = 0;
   double read_seconds = 0;
 
   /// GDAL's objects serve one thread at a time. This guards the source's data sets, the CRSs of the

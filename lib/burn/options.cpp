@@ -55,6 +55,9 @@ Flags BurnOptions::flags() {
        [this](Values& v) { by = read_split(v); }},
       {"-codes", "", "With -by, make one band that numbers the values from 1", into(codes)},
       {"-at", "", "Burn every pixel that a geometry touches", into(all_touched)},
+      {"-width", "METRES|Npx|FIELD",
+       "Give lines and points a width, and grow polygons by half of it",
+       [this](Values& v) { width = Width::parse(v.text(), "-width"); }},
       {"-i", "", "Burn what lies outside the polygons", into(invert)},
   };
   const Flags placing = {
@@ -99,8 +102,12 @@ void BurnOptions::finish() const {
       measures_polygons() && (use_z || invert || all_touched),
       "-merge coverage, area, spread and largest measure exactly, and cannot be combined with "
       "-at, -3d or -i");
-  refuse_if(measuring.on_ground && !measures(),
-            "-ground needs -merge length, coverage, area, spread or largest");
+  refuse_if(width && (measures() || all_touched || use_z || invert),
+            "-width burns cells by their centres, and cannot be combined with -at, -3d, -i, or a "
+            "-merge that measures lengths or areas");
+  refuse_if(
+      measuring.on_ground && !measures() && !has_metres_of_width(),
+      "-ground needs a -width in metres, or -merge length, coverage, area, spread or largest");
   refuse_if(measuring.validates && !measures_polygons(),
             "-validate needs -merge coverage, area, spread or largest");
   refuse_if(codes && !by, "-codes needs -by FIELD");
@@ -129,7 +136,8 @@ bool BurnOptions::describes_new_raster() const {
 }
 
 bool BurnOptions::is_compatible(bool output_exists) const {
-  const bool has_own_flags = !grid.is_compatible() || !source.crs.empty() || merge || by || window;
+  const bool has_own_flags =
+      !grid.is_compatible() || !source.crs.empty() || merge || by || window || width;
   const bool keeps_grid = output_exists && !output.overwrite && !describes_new_raster();
   return has_value() && !has_own_flags && (grid.resolution || grid.size || keeps_grid);
 }

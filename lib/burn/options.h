@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/common/window.h"
+#include "lib/drawing/width.h"
 #include "lib/options/groups.h"
 #include "lib/vector/band_classes.h"
 
@@ -38,6 +39,7 @@ struct BurnOptions {
   std::optional<BandSplit> by;
   bool codes = false;
   bool all_touched = false;
+  std::optional<Width> width;
   bool invert = false;
   MeasureOptions measuring;
 
@@ -57,6 +59,7 @@ struct BurnOptions {
   bool adds_up() const { return merge_mode() >= MergeMode::sum && merge != MergeMode::largest; }
   /// Whether lengths or areas weigh what reaches a pixel.
   bool measures() const { return merge_mode() >= MergeMode::length; }
+  bool has_metres_of_width() const { return width && !width->in_pixels; }
   bool measures_polygons() const { return merge_mode() > MergeMode::length; }
   /// Whether the codes are values like those of -a, and are not chosen from a sum for each class.
   bool burns_codes() const { return codes && !adds_up(); }

@@ -2,6 +2,8 @@
 
 #include "core/burn/pixel_layout.h"
 #include "driver/schema_conversion.h"
+#include "lib/drawing/long_edges.h"
+#include "lib/gdal/guard.h"
 #include "lib/vector/repair.h"
 
 namespace spt {
@@ -18,11 +20,15 @@ void require_one_crs(const BurnPlan& plan) {
   }
 }
 
+double greatest_width_of(const BurnPlan& plan) {
+  const std::optional<Width>& width = plan.options.width;
+  return !width ? 0 : width->field.empty() ? width->amount : plan.input->greatest_field_width;
+}
+
 void choose_measure(const BurnPlan& plan, burn::Drawing& drawing) {
   using burn::Measure;
   const MergeMode mode = plan.options.merge_mode();
   drawing.rule = burn::LineRule::length;
-  drawing.metric = plan.metric.value().get();
   drawing.from_pixel = plan.placement.map_from_pixel;
   drawing.measure = mode == MergeMode::length   ? Measure::none
                     : mode == MergeMode::area   ? Measure::area
@@ -42,8 +48,10 @@ burn::Drawing drawing_of(const BurnPlan& plan, const Notify& notify) {
   drawing.values_from_z = options.use_z && options.merge != MergeMode::count;
   drawing.outlines = !options.has_value() && !options.invert && !options.measures_polygons() &&
                      (kinds & (bit_of(point) | bit_of(line))) != 0;
-  drawing.gdal_add = options.add && !options.merge;
+  drawing.gdal_add = options.add && !options.merge && !options.width;
   if (options.all_touched) drawing.rule = burn::LineRule::touched;
+  if (plan.metric) drawing.metric = plan.metric->get();
+  if (options.width) use_width(*options.width, greatest_width_of(plan), drawing);
   if (options.measures()) {
     choose_measure(plan, drawing);
     const bool takes_only_polygons =
@@ -90,9 +98,12 @@ BurnPlan::BurnPlan(BurnOptions given, std::shared_ptr<BurnInput> read, GDALDatas
 
   const std::lock_guard lock(input->gdal_turn);
   if (compatible && !updating && input->source.has_several_inputs()) require_one_crs(*this);
-  placement = place(grid_request(options, compatible), layers, existing, notify, &input->maps);
+  GridRequest request = grid_request(options, compatible);
+  (options.has_metres_of_width() ? request.margin_metres : request.margin_pixels) =
+      greatest_width_of(*this) / 2;
+  placement = place(request, layers, existing, notify, &input->maps);
   crs_name = describe(placement.raster.crs.get());
-  if (options.measures())
+  if (request.needs_plain_grid)
     metric.emplace(placement, MapMetric::Request{options.measuring.on_ground,
                                                  options.merge == MergeMode::spread});
   if (options.measures_polygons()) {
@@ -109,13 +120,20 @@ BurnPlan::BurnPlan(BurnOptions given, std::shared_ptr<BurnInput> read, GDALDatas
                      " pixels");
   const bool is_area = options.merge == MergeMode::area;
   const bool is_in_metres = is_area || options.merge == MergeMode::length;
-  if (is_in_metres && !options.measuring.on_ground)
+  if ((is_in_metres || options.has_metres_of_width()) && !options.measuring.on_ground)
     warn_of_distortion(placement, window, is_area ? Quantity::areas : Quantity::lengths);
+  if (options.measures_polygons() && use != Use::chips)
+    warn_of_long_edges(options.source.name, placement);
   if (updating) return;
 
   raster.tidy_defaults = !compatible;
   raster.place = placement.raster.part(window);
   values->describe_new_raster(raster);
+  if ((options.merge == MergeMode::spread || options.merge == MergeMode::coverage) &&
+      !options.codes && GDALDataTypeIsInteger(raster.type) != 0)
+    warn(
+        "Each cell is rounded to a whole number, so totals are not kept. Use -ot Float32 or "
+        "Float64");
   if (is_in_metres && placement.raster.crs && !options.has_value())
     raster.unit = is_area ? "m2" : "m";
   if (options.merge == MergeMode::coverage && !options.has_value()) raster.unit = "1";

@@ -43,7 +43,7 @@ struct BurnPlan {
 
   std::vector<SourceLayer> layers;
   Placement placement;
-  std::optional<MapMetric> metric;  ///< If the burn measures.
+  std::optional<MapMetric> metric;  ///< If the burn needs metres.
   burn::Drawing drawing;
   std::optional<ValuePlan> values;
   Window window;         ///< The part of the full grid that the options ask for.

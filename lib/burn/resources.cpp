@@ -9,8 +9,9 @@ double least_drawing_seconds(const BurnOptions& options, const format::Layer& la
   constexpr double kSecondsPerPoint = 2e-9;
   // The same for a line that leaves values, or needs exact coordinates.
   constexpr double kSecondsPerSlowPoint = 1e-8;
-  const bool is_slow = layer.part_kinds == bit_of(format::PartKind::line) &&
-                       (!options.attribute.empty() || options.adds_up() || options.all_touched);
+  const bool is_slow =
+      layer.part_kinds == bit_of(format::PartKind::line) &&
+      (!options.attribute.empty() || options.adds_up() || options.all_touched || options.width);
   return layer.counts().points * (is_slow ? kSecondsPerSlowPoint : kSecondsPerPoint);
 }
 

@@ -211,6 +211,30 @@ Georeference covering_data(const Box& data, Point pixel, bool align, const Crs& 
   return make_grid(corner, pixel, std::floor(last.x) + 1, std::floor(last.y) + 1, crs);
 }
 
+Box with_margin(Box box, const GridRequest& options, const Crs& crs) {
+  if (options.margin_pixels > 0) {
+    const Georeference plain = fitted_to_data(box, options.size, crs);
+    // A grid of a given size has larger pixels once it holds the margin too.
+    const auto fitted = [&](double pixel, int count) {
+      return std::abs(pixel) / std::max(1 - 2 * options.margin_pixels / count, 0.25);
+    };
+    const Point pixel = options.resolution.value_or(
+        Point{fitted(plain.from_pixel.xx, plain.width), fitted(plain.from_pixel.yy, plain.height)});
+    return {box.x.padded(options.margin_pixels * pixel.x),
+            box.y.padded(options.margin_pixels * pixel.y)};
+  }
+  const double margin = options.margin_metres / (crs ? metres_per_unit(*crs) : 1);
+  if (margin == 0 || !crs || !x_is_longitude(*crs)) return box.padded(margin);
+  constexpr double kFlattening = 1.01;  // A degree of latitude is shorter at the equator.
+  const double quarter = full_turn(*crs) / 4;
+  box.y = {std::max(box.y.min - margin * kFlattening, -quarter),
+           std::min(box.y.max + margin * kFlattening, quarter)};
+  const double cosine = std::cos(std::max(-box.y.min, box.y.max) / quarter * std::numbers::pi / 2);
+  box.x = box.x.padded(
+      std::min(margin / std::abs(cosine), std::max(2 * quarter - box.x.size() / 2, 0.0)));
+  return box;
+}
+
 }  // namespace
 
 Georeference compatible_grid(const GridRequest& options, const std::vector<SourceLayer>& layers,
@@ -245,8 +269,9 @@ Georeference own_grid(const GridRequest& options, const std::vector<SourceLayer>
                                  : data_extent(options, layers, placed, crs, notify);
   warn_of_degrees(options, crs, box);
   if (!options.extent) {
-    return options.resolution ? covering_data(box, *options.resolution, options.align_pixels, crs)
-                              : fitted_to_data(box, options.size, std::move(crs));
+    const Box wide = with_margin(box, options, crs);
+    return options.resolution ? covering_data(wide, *options.resolution, options.align_pixels, crs)
+                              : fitted_to_data(wide, options.size, std::move(crs));
   }
   if (options.resolution)
     return grid_of_resolution(box, *options.resolution, options.align_pixels, std::move(crs));

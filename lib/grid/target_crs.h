@@ -11,8 +11,11 @@ struct GridRequest : GridOptions {
   std::string output;
   bool compatible = false;  ///< The grid is the one that gdal_rasterize would choose.
   unsigned threads = 1;
-  bool uses_far_edges =
-      false;  ///< The job loses no vertex on the right or bottom edge of the grid.
+  /// The job loses no vertex on the right or bottom edge of the grid.
+  bool uses_far_edges = false;
+  /// What an automatic grid leaves around the vertices.
+  double margin_metres = 0;
+  double margin_pixels = 0;
   bool needs_plain_grid = false;  ///< The job measures, and so needs a geotransform.
   bool needs_heights = false;     ///< The job uses Z.
   std::vector<std::string> transformer_options{};  ///< From -to.

@@ -115,7 +115,12 @@ std::shared_ptr<const Tears> tears_of_geographic(const GridRequest& options, con
   span.turn = full_turn(*raster.crs);
   const double pixel = std::abs(raster.from_pixel.xx);
   const Range centres = longitudes_of(raster, 0.5);
-  const bool is_usual = Range{-span.turn / 2, span.turn / 2}.padded(pixel).holds(centres);
+  // Many climate grids run from -180.5 to 179.5, and what is measured beyond that has a cell too.
+  const bool is_one_turn = options.needs_plain_grid &&
+                           std::abs(centres.size() + pixel - span.turn) < pixel / 1000 &&
+                           std::abs(centres.centre()) > pixel / 1000;
+  const bool is_usual =
+      !is_one_turn && Range{-span.turn / 2, span.turn / 2}.padded(pixel).holds(centres);
   span.west = (is_usual ? 0 : centres.centre()) - span.turn / 2;
   tears->intact = {span.west, span.east()};
 

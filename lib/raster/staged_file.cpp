@@ -123,6 +123,15 @@ void copy_to_device(const fs::path& file, const std::string& device) {
   if (!out || in.peek() != EOF) fail(device, "write", last_error());
 }
 
+// GDAL writes these formats through /vsizip/, which takes the first such name in a path for the
+// archive.
+std::string unlike_an_archive(std::string name) {
+  for (const char* extension : {".zip", ".kmz", ".ods", ".xlsx"}) {
+    if (lower_case(name).ends_with(extension)) std::ranges::replace(name, '.', '-');
+  }
+  return name;
+}
+
 bool hold_the_same_crs(const fs::path& a, const fs::path& b) {
   const auto read = [](const fs::path& file, OGRSpatialReference& crs) {
     CPLStringList lines(CSLLoad(file.c_str()));
@@ -150,7 +159,8 @@ StagedFile::StagedFile(std::string final_path, const GDALDriver* raster_driver) 
   const std::string name = format::file_name_of(final_path_);
   if (movable_) {
     constexpr std::size_t kMaxStem = 200;
-    folder_ = cat(format::folder_of(final_path_), "/.", name.substr(0, kMaxStem), ".partial");
+    folder_ = cat(format::folder_of(final_path_), "/.", unlike_an_archive(name.substr(0, kMaxStem)),
+                  ".partial");
   } else {
     folder_ =
         driver::anchored(cat(CPLGetConfigOption("CPL_TMPDIR", CPLGetConfigOption("TMPDIR", "/tmp")),

@@ -6,6 +6,7 @@
 #include "driver/attribute_filter.h"
 #include "lib/gdal/guard.h"
 #include "lib/gdal/thread_relay.h"
+#include "lib/vector/numbers.h"
 
 namespace spt {
 namespace {
@@ -37,6 +38,7 @@ class BlockSelector {
     format::LazyBlock block = layer.features.open(entry);
     out.bands.clear();
     out.values.clear();
+    out.widths.clear();
     if (filter_) {
       filter_->evaluate(block, passes_);
       if (std::ranges::count(passes_, 1) == 0) return out.bands.assign(passes_.size(), kNoBand);
@@ -52,6 +54,8 @@ class BlockSelector {
     if (shared_->form.codes_classes) code_classes(out);
     if (shared_->form.kind != ValueForm::Kind::unused)
       convert(SourceLayer::values_in(block, layer.value_field.value()), out);
+    if (layer.width_field)
+      read_numbers(SourceLayer::values_in(block, *layer.width_field), out.widths);
   }
 
  private:
@@ -151,7 +155,8 @@ class BlockSelector {
 
 std::function<source::Selector()> selector_factory(const SourceLayer& layer, const ValueForm& form,
                                                    const BandClasses* classes) {
-  if (layer.pending_where.empty() && classes == nullptr && form.kind == ValueForm::Kind::unused)
+  if (layer.pending_where.empty() && classes == nullptr && form.kind == ValueForm::Kind::unused &&
+      !layer.width_field)
     return nullptr;
   const std::shared_ptr<SelectorSettings> shared(new SelectorSettings{layer, form, classes});
   return [shared]() -> source::Selector {

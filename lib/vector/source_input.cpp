@@ -229,6 +229,7 @@ IngestRequest SourceInput::describe(const Chosen& chosen, const LayerNeeds& need
                            .remedy = ". Repair it, or burn the rest with -skipfailures"};
   out.value_field = find_field(layer, needs.value_field, "-a", request.subject);
   out.band_field = find_field(layer, needs.band_field, "-by", request.subject);
+  out.width_field = find_field(layer, needs.width_field, "-width", request.subject);
   for (const std::string& name : needs.kept_fields) {
     if (const auto field = find_field(layer, name, "-select", request.subject))
       out.kept_fields.push_back(*field);
@@ -301,7 +302,8 @@ void SourceInput::spool(const Opened& owner, std::vector<IngestRequest> requests
       requests[i].fields.push_back(field == SourceLayer::kIds ? kIdField : static_cast<int>(field));
       field = requests[i].fields.size() - 1;
     };
-    for (std::optional<std::size_t>* field : {&out[i]->value_field, &out[i]->band_field}) {
+    for (std::optional<std::size_t>* field :
+         {&out[i]->value_field, &out[i]->band_field, &out[i]->width_field}) {
       if (*field) ask_for(**field);
     }
     std::ranges::for_each(out[i]->kept_fields, ask_for);

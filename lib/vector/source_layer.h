@@ -28,9 +28,10 @@ struct SourceLayer {
   /// A condition that has yet to be applied to `features`, and the layer to compile it for.
   std::string pending_where;
   OGRLayer* definition = nullptr;
-  /// The columns of -a and -by, in both `features` and `unfiltered`.
+  /// The columns of -a, -by and -width, in both `features` and `unfiltered`.
   std::optional<std::size_t> value_field;
   std::optional<std::size_t> band_field;
+  std::optional<std::size_t> width_field;
   std::vector<std::size_t> kept_fields;  ///< The columns of -select.
 
   /// The bounds of all its points, before -where. They are exact unless it is narrowed.
@@ -50,6 +51,7 @@ struct SourceLayer {
 struct LayerNeeds {
   std::string value_field{};
   std::string band_field{};
+  std::string width_field{};
   std::vector<std::string> kept_fields{};
   bool declared_extent = false;
   bool unfiltered = false;

@@ -17,7 +17,13 @@ std::optional<double> quantile_named(std::string_view name) {
     return parse_number(name.substr(kCall.size(), name.size() - kCall.size() - 1));
   for (const std::string_view prefix : {"quantile_", "q"}) {
     if (!name.starts_with(prefix)) continue;
-    if (const auto percent = parse_number(name.substr(prefix.size()))) return *percent / 100;
+    const std::optional<double> percent = parse_number(name.substr(prefix.size()));
+    if (!percent) continue;
+    refuse_if(
+        *percent > 0 && *percent < 1,
+        cat("-stat ", name,
+            " may mean a share or a percentage. Write quantile(q=...), with a share from 0 to 1"));
+    return *percent / 100;
   }
   return std::nullopt;
 }

@@ -110,6 +110,20 @@ TableWriter::TableWriter(const ZonalOptions& options, const std::vector<std::str
   if (!options.output.name.empty()) staged_.emplace(options.output.name);
 }
 
+void TableWriter::check_width(std::size_t columns) const {
+  using Limit = std::pair<const char*, std::size_t>;
+  for (const auto& [name, most] : {Limit{"CSV", 10000},
+                                   {"GPKG", 1998},
+                                   {"SQLite", 1998},
+                                   {"XLSX", 2000},
+                                   {"ESRI Shapefile", 2046}}) {
+    refuse_if(
+        is_format(name) && columns > most,
+        cat(name_, ": the table has ", columns, " columns, and the limit of that format is ", most,
+            ". Write a .fgb, a .parquet or an .spt, or choose fewer with -b and -stat"));
+  }
+}
+
 // A spreadsheet would take some texts for formulas, and an apostrophe before one says that it is
 // not.
 std::string TableWriter::as_plain_text(std::string text) {
@@ -159,7 +173,7 @@ OGRLayer& TableWriter::create_layer(GDALDataset& dataset, const ZoneTable& table
     const bool is_made = layer->CreateField(wanted->GetFieldDefn(i)) == OGRERR_NONE;
     trap.check(
         cat(name_, ": this format cannot take column ", i + 1, " of ", wanted->GetFieldCount(),
-            ", ", wanted->GetFieldDefn(i)->GetNameRef(), ", as a CSV file can"),
+            ", ", wanted->GetFieldDefn(i)->GetNameRef(), ". An .spt file can"),
         is_made && layer->GetLayerDefn()->GetFieldCount() == before + 1);
   }
   return *layer;
@@ -212,10 +226,14 @@ void TableWriter::write_rows(OGRLayer& layer, const ZoneTable& table, const Prog
 }
 
 GDALDatasetUniquePtr TableWriter::write(const ZoneTable& table, const Progress& progress) {
+  // The CSV driver makes a folder of any other name.
+  const bool is_renamed = is_format("CSV") && !lower_case(name_).ends_with(".csv");
+  const std::string path = !staged_     ? ""
+                           : is_renamed ? staged_->work_path("table.csv")
+                                        : staged_->path();
   const ErrorTrap trap;
-  GDALDatasetUniquePtr dataset(
-      driver_.Create(staged_ ? staged_->path().c_str() : "", 0, 0, 0, GDT_Unknown,
-                     to_string_list(options_.output.creation_options).List()));
+  GDALDatasetUniquePtr dataset(driver_.Create(
+      path.c_str(), 0, 0, 0, GDT_Unknown, to_string_list(options_.output.creation_options).List()));
   trap.check(name_ + ": cannot create it", dataset != nullptr);
   OGRLayer& layer = create_layer(*dataset, table);
   const bool is_transaction =
@@ -229,7 +247,8 @@ GDALDatasetUniquePtr TableWriter::write(const ZoneTable& table, const Progress& 
   }
   if (!staged_) return dataset;
   dataset.reset();
-  trap.check(name_ + ": cannot write");
+  trap.check(name_ + ": cannot write",
+             !is_renamed || VSIRename(path.c_str(), staged_->path().c_str()) == 0);
   staged_->publish();
   return nullptr;
 }

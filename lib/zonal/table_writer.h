@@ -12,6 +12,9 @@ class TableWriter {
   /// Refuses at once what can be refused. `options` outlive it, and `inputs` are files to spare.
   TableWriter(const ZonalOptions& options, const std::vector<std::string>& inputs);
 
+  /// Throws UsageError if the format is known to hold fewer.
+  void check_width(std::size_t columns) const;
+
   /// Returns the data set if the output has no name, and so is in memory.
   GDALDatasetUniquePtr write(const ZoneTable& table, const Progress& progress);
 

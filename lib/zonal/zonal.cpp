@@ -3,6 +3,7 @@
 #include "core/common/json.h"
 #include "core/common/stopwatch.h"
 #include "driver/vsi_storage.h"
+#include "lib/drawing/long_edges.h"
 #include "lib/gdal/guard.h"
 #include "lib/zonal/raster_cells.h"
 #include "lib/zonal/table_writer.h"
@@ -23,14 +24,19 @@ class Rasters {
           " has no geotransform, so zones cannot be laid over it. Make one with gdalwarp");
     if (!options.weights.is_given()) return;
     const SharedRaster& weights = weight_raster_.emplace(options.weights, caller_turn_);
-    if (const std::string why = grid_difference(raster_.dataset(), weights.dataset());
-        !why.empty()) {
+    std::string why = grid_difference(raster_.dataset(), weights.dataset());
+    // That passes over a grid that looks like none, as one of unit cells from the origin does.
+    const bool are_placed = is_placed(raster_.dataset()) && is_placed(weights.dataset());
+    if (why.empty() && !are_placed &&
+        geotransform_of(raster_.dataset()) != geotransform_of(weights.dataset()))
+      why = "their geotransforms differ";
+    if (!why.empty()) {
       throw UsageError(raster_.name(), " and ", weights.name(), " are not on one grid: ", why,
                        ". Warp the weights onto the raster's with gdalwarp");
     }
-    const bool has_same_bands =
-        weights.dataset().GetRasterCount() > 1 &&
-        weights.dataset().GetRasterCount() == raster_.dataset().GetRasterCount();
+    const bool has_same_bands = weights.dataset().GetRasterCount() > 1 &&
+                                (options.raster.cells || weights.dataset().GetRasterCount() ==
+                                                             raster_.dataset().GetRasterCount());
     const int bands = weights_
                           .emplace(cells_for(options.weights, weights,
                                              has_same_bands ? options.bands : std::vector<int>()))
@@ -65,11 +71,28 @@ class Rasters {
 
 Placement place_zones(const ZonalOptions& options, std::vector<SourceLayer>& layers,
                       GDALDataset& raster, const Notify& notify) {
-  GridRequest request = {
-      {}, options.source.name, options.output.name, false, options.resources.thread_count()};
+  GridRequest request;
+  request.source = options.source.name;
+  request.output = options.output.name;
+  request.threads = options.resources.thread_count();
   request.wrap_dateline = options.wrap_dateline;
   request.needs_plain_grid = true;
   return place(request, layers, &raster, notify);
+}
+
+void warn_of_map(const ZonalOptions& options, const std::vector<SourceLayer>& layers,
+                 const Placement& placement) {
+  const Window whole = {0, 0, placement.grid.width, placement.grid.height};
+  warn_of_long_edges(options.source.name, placement);
+  const auto wants = [&](zonal::Statistic::Kind kind) {
+    return std::ranges::count(options.statistics, kind, &NamedStatistic::kind) > 0;
+  };
+  using enum zonal::Statistic::Kind;
+  if (options.measuring.on_ground) return;
+  if (wants(area)) warn_of_distortion(placement, whole, Quantity::areas);
+  if (options.pixels == ZonalOptions::Pixels::exact && (wants(count) || wants(sum)) &&
+      (kinds_of_parts(layers) & bit_of(format::PartKind::line)) != 0)
+    warn_of_distortion(placement, whole, Quantity::lengths);
 }
 
 // What can be told of the table before the work is done.
@@ -122,6 +145,9 @@ ZonalResult zonal_statistics(const ZonalOptions& given, const Progress& progress
       divide_up<std::size_t>(resources.working_bytes() - source.held_bytes(), 1 << 20);
   const Zones zones(layers, resources.thread_count());
   check_table(options, zones, rasters.cells());
+  if (writer)
+    writer->check_width(zones.fields().size() +
+                        rasters.cells().band_names.size() * options.statistics.size());
   end_stage(result.read_seconds);
 
   const Placement placement = place_zones(options, layers, rasters.grid(), notify);
@@ -129,9 +155,7 @@ ZonalResult zonal_statistics(const ZonalOptions& given, const Progress& progress
   const MapMetric metric(placement, {.on_ground = options.measuring.on_ground});
   const std::vector<zonal::Statistic> statistics(options.statistics.begin(),
                                                  options.statistics.end());
-  if (!options.measuring.on_ground &&
-      std::ranges::count(statistics, zonal::Statistic::Kind::area, &zonal::Statistic::kind) > 0)
-    warn_of_distortion(placement, whole, Quantity::areas);
+  warn_of_map(options, layers, placement);
   const auto plan = zonal::ReadingPlan::of(whole, rasters.cells(), rasters.weights(),
                                            resources.thread_count(), resources.working_bytes() / 2);
   ZoneRuns runs;

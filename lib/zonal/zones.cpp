@@ -1,5 +1,6 @@
 #include "lib/zonal/zones.h"
 
+#include "lib/gdal/guard.h"
 #include "lib/vector/selector.h"
 
 namespace spt {
@@ -31,6 +32,12 @@ format::Column Zones::values_in(const SourceLayer& layer, format::LazyBlock& blo
                                 std::size_t field) const {
   format::Column column = SourceLayer::values_in(block, layer.kept_fields[field]);
   const format::FieldType type = fields_[field].type;
+  if (column.type == format::FieldType::text && !has_warned_of_encoding_ &&
+      CPLIsUTF8(column.entry_bytes.data(), static_cast<int>(column.entry_bytes.size())) == 0) {
+    has_warned_of_encoding_ = true;
+    warn("Layer ", layer.name, ": field ", fields_[field].name,
+         " is not in UTF-8. For a shapefile, name its encoding, as with -oo ENCODING=ISO-8859-1");
+  }
   return column.type == type ? column : format::widened(std::move(column), type);
 }
 

@@ -32,6 +32,7 @@ class Zones {
   std::vector<std::vector<std::uint64_t>> first_zones_;     ///< Of each block of each layer.
   std::size_t count_ = 0;
   std::vector<format::Field> fields_;
+  mutable bool has_warned_of_encoding_ = false;
 };
 
 }  // namespace spt

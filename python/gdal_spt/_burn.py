@@ -91,6 +91,7 @@ def burn(
         by: A field, or a field and a list of its values. Each value gets a band.
         codes: With `by`, make one band that numbers the values from 1.
         at: Burn every pixel that is touched.
+        width: That of lines and points: metres, pixels as "3px", or a field of metres.
         i: Burn what lies outside the polygons.
 
     The grid:

@@ -80,6 +80,19 @@ def grid_as_vrt(array: Any, trusts_names: bool = False) -> str:
     x0, dx = _edge_and_step(array, columns, (stored[0], stored[1]) if stored else None)
     y0, dy = _edge_and_step(array, rows, (stored[3], stored[5]) if stored else None)
     x_skew, y_skew = (stored[2], stored[4]) if stored else (0.0, 0.0)
+    if (x_skew or y_skew) and "xc" in array.coords and "yc" in array.coords:
+        # rioxarray gives a rotated raster these centres, which follow a slice.
+        for name, origin, across, down in ("xc", x0, dx, x_skew), ("yc", y0, y_skew, dy):
+            centres = array.coords[name].transpose(rows, columns).values
+            ends = origin + np.add.outer(
+                [0.5, len(centres) - 0.5] * np.array(down),
+                [0.5, centres.shape[1] - 0.5] * np.array(across),
+            )
+            if np.abs(centres[[0, -1]][:, [0, -1]] - ends).max() > 1e-3 * np.hypot(across, down):
+                raise UsageError(
+                    "the rotated array has been sliced, so its grid is stale. "
+                    "Slice it with rio.isel_window"
+                )
     crs = crs_of_array(array) or ("EPSG:4326" if _is_in_degrees(array, trusts_names) else None)
     return _vrt(array.sizes[columns], array.sizes[rows], (x0, dx, x_skew, y0, y_skew, dy), crs)
 

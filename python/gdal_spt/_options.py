@@ -88,6 +88,7 @@ class BurnOptions(GriddingOptions, TableOptions, total=False):
     by: str | tuple[str, Sequence[object]] | None
     codes: bool
     at: bool
+    width: float | str | None
     i: bool
     to: KeyValues | None
     window: Sequence[int] | None

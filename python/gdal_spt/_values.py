@@ -93,7 +93,9 @@ def columns_to_burn(names: list[str], options: Mapping[str, Any]) -> list[int]:
     """The places of those that the options may name."""
     split = options.get("by")
     split_field = split.partition("=")[0] if isinstance(split, str) else split and split[0]
-    named = {str(name) for name in (options.get("a"), split_field) if name}
+    width = options.get("width")
+    width_field = width if isinstance(width, str) and not width[:1].isdigit() else None
+    named = {str(name) for name in (options.get("a"), split_field, width_field) if name}
     folded = {name.lower() for name in named} - {"fid"}
     condition = (options.get("where") or "").lower()
     # If an option names no column, the library's error should list those that there are.

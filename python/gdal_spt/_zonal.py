@@ -17,7 +17,7 @@ from ._options import Device, JobOptions, KeyValues, StrPath, TableOptions, outp
 from ._sources import inputs_of, path_and_handle
 from ._table import ValueArray
 from ._values import columns_to_burn
-from ._zonal_rasters import RasterParts, band_count_of, raster_parts
+from ._zonal_rasters import RasterParts, aligned_weights, band_count_of, raster_parts
 
 if TYPE_CHECKING:
     import pandas
@@ -146,6 +146,7 @@ def zonal(
         if like is not None and not band_count_of(raster):
             raise UsageError("like is the grid of an array, and raster has its own. Leave it out")
         if weights is not None:
+            weights = aligned_weights(weights, raster)
             weight_bands = bands if band_count_of(weights) > 1 else []
             grid = raster if like is None else like
             parts[1] = raster_parts(call, weights, "weights", grid, weight_bands)

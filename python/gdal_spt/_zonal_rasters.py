@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import is_labelled, nodata_values, real_numbers, refuse_bands_last
-from ._calls import Call, encoded, text_list
+from ._calls import Call, encoded, text_list, warn
 from ._errors import UsageError
 from ._geometries import on_host
 from ._gpu_arrays import GpuArray, is_on_gpu
@@ -42,7 +42,8 @@ class RasterParts(ctypes.Structure):
 def _labels_along(array: Any, dim: Any) -> list[str]:
     labels = array[dim].values
     if labels.dtype.kind == "M":
-        return [str(text) for text in np.datetime_as_string(labels, unit="auto")]
+        exact = (unit for unit in ("D", "m", "s") if np.all(labels.astype(f"M8[{unit}]") == labels))
+        return [str(label) for label in labels.astype(f"M8[{next(exact, 'us')}]")]
     return [f"{dim}_{label}" if labels.dtype.kind in "biuf" else str(label) for label in labels]
 
 
@@ -68,16 +69,34 @@ class _ArrayCells:
         self.array = with_grid_last(array) if is_labelled(array) else array
         self.bands = list(np.ndindex(*self.array.shape[:-2]))
         self.names = self._band_names()
-        attrs = array.attrs if is_template(array) else {}
+        # xarray keeps these attributes through a comparison, whose result they do not describe.
+        attrs = array.attrs if is_template(array) and array.dtype != bool else {}
         count = len(self.bands)
-        self._scales = np.broadcast_to(attrs.get("scales", attrs.get("scale_factor", 1)), count)
-        self._offsets = np.broadcast_to(attrs.get("offsets", attrs.get("add_offset", 0)), count)
-        self._nodata = nodata_values(array)
+        self._scales = self._for_each_band(attrs.get("scales", attrs.get("scale_factor", 1)))
+        self._offsets = self._for_each_band(attrs.get("offsets", attrs.get("add_offset", 0)))
+        self._nodata = nodata_values(array) if attrs else []
+        if attrs and array.dtype.kind == "f" and (any(self._scales != 1) or any(self._offsets)):
+            warn(
+                f"{name} holds real numbers, and its attributes scale them. If they have been "
+                "scaled already, delete scale_factor and add_offset from its attrs"
+            )
         self._numbers = list(range(count))
         # Other threads would not wait for the caller's stream.
         is_lazy = is_template(array) and not array.variable._in_memory
         if not is_lazy and is_on_gpu(corner := self._part((0,) * (array.ndim - 1) + (slice(1),))):
             GpuArray.of(corner).synchronize()
+
+    def _for_each_band(self, given: Any) -> NDArray[Any]:
+        """rioxarray lists a value for each band of the file, whichever the array still has."""
+        values = np.atleast_1d(given)
+        if len(values) == 1:
+            return np.broadcast_to(values, len(self.bands))
+        numbers = np.atleast_1d(self.array.coords.get("band", np.arange(len(values)) + 1))
+        if len(numbers) != len(self.bands) or not np.isin(numbers - 1, range(len(values))).all():
+            raise UsageError(
+                f"{self.name} has scales for other bands. Apply them, and delete the attribute"
+            )
+        return np.asarray(values[numbers.astype(int) - 1])
 
     def _band_names(self) -> list[str]:
         array = self.array
@@ -147,6 +166,35 @@ def _grid_of(call: Call, cells: _ArrayCells, like: Any) -> int:
     return grid
 
 
+def aligned_weights(weights: Any, raster: Any) -> Any:
+    """Gives an array of weights the order of dimensions that a DataArray has."""
+    if not is_labelled(raster) or not hasattr(weights, "ndim"):
+        return weights
+    if weights.ndim == 1:
+        raise UsageError(
+            "weights must have rows and columns. To weigh cells by their area, give ground=True"
+        )
+    ordered = with_grid_last(raster).dims
+    if not is_template(weights):
+        dims = [dim for dim in raster.dims if weights.ndim == raster.ndim or dim in ordered[-2:]]
+        if weights.ndim != len(dims):
+            return weights
+        is_masked = isinstance(weights, np.ma.MaskedArray)
+        axes = [dims.index(dim) for dim in ordered if dim in dims]
+        if axes == sorted(axes):
+            return weights
+        return (
+            weights.permute(axes)
+            if hasattr(weights, "permute") and not is_masked
+            else weights.transpose(axes)
+        )
+    shared = [dim for dim in ordered[:-2] if weights.sizes.get(dim, 1) > 1]
+    for dim in shared:
+        if not np.array_equal(weights[dim], raster[dim]):
+            raise UsageError(f"weights and raster differ along {dim}. Align them with reindex_like")
+    return weights.transpose(*shared, ...)
+
+
 def band_count_of(raster: Any) -> int:
     """Of an array, and 0 for anything else."""
     if not hasattr(raster, "shape"):
@@ -163,7 +211,8 @@ def raster_parts(call: Call, raster: Any, name: str, like: Any, bands: list[int]
     if not all(hasattr(raster, each) for each in ("shape", "ndim", "__getitem__")):
         raise TypeError(
             f"{name} must be a path, an osgeo data set, a DataArray or an array, "
-            f"not {type(raster).__name__}"
+            f"not {type(raster).__name__}. Of an xarray Dataset give one variable, and of "
+            "rasterio's data set its name"
         )
     cells = _ArrayCells(raster, name)
     if bands:
