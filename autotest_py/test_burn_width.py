@@ -7,7 +7,7 @@ import shapes
 from exact_areas import valid_polygon
 from osgeo import gdal, ogr
 from shapes import GRID
-from support import assert_same_cells, burn, refusal, write_source
+from support import assert_same_cells, burn, refusal, timing, write_source
 
 
 def distances(wkt, raster):
@@ -138,6 +138,25 @@ def test_real_lines_cover_what_they_count(size, data, device):
     flags = f"-width 3px -ts {size} 0"
     assert_same_cells(
         burn(edges, flags, device).band > 0, burn(edges, f"{flags} -merge count").band > 0
+    )
+
+
+@pytest.mark.parametrize("encoding", ["PACKED", "RAW"])
+@pytest.mark.parametrize(
+    "flags", ["-width 3px", "-width 1px -a v", "-width 5 -a v -merge first -by k"]
+)
+def test_estimates_give_the_exact_cells_even_at_a_tie(encoding, flags):
+    random = np.random.default_rng(7)
+    nudges = random.choice([0, 1e-9, -1e-9, 1e-6, -1e-6], (300, 20, 2))
+    steps = random.integers(-2, 3, (300, 20, 2)).cumsum(1) / 2 + nudges
+    lines = random.integers(-5, 305, (300, 1, 2)) + steps * random.choice([1, 1, 9], (300, 1, 1))
+    wkts = [f"LINESTRING {shapes.path(random, line, False)}" for line in lines]
+    fields = {"v": (ogr.OFTInteger, range(1, 301)), "k": (ogr.OFTInteger, [0, 1, 2] * 100)}
+    source = write_source("in.spt", wkts, None, fields, [f"ENCODING={encoding}"])
+    flags += " -te 0 0 300 300 -ts 300 150"
+    assert timing(source, flags)["points_by_estimate"] == 6000
+    assert_same_cells(
+        burn(source, flags).cells, burn(source, flags, env={"SPT_ESTIMATE": "NO"}).cells
     )
 
 

@@ -19,7 +19,7 @@ set_source_files_properties(burn/host_outline.cpp change/cpu_pixels.cpp zonal/to
 set_source_files_properties(
   # These are compiled once for each instruction set, most by including themselves again.
   format/checksum.cpp format/point_decode.cpp project/simd.cpp burn/pixel_strip.cpp
-  burn/host_outline.cpp change/cpu_pixels.cpp change/cpu_window.cpp zonal/total.cpp
+  burn/host_outline.cpp burn/wide_lines.cpp change/cpu_pixels.cpp change/cpu_window.cpp zonal/total.cpp
   # Eigen is slow to compile, and the inlining of the CPU's loops should not depend on their neighbours.
   change/cca.cpp fill/cholesky.cpp burn/host_drawer.cpp burn/host_shares.cpp
   burn/plain_lines.cpp fill/cpu_machine.cpp

@@ -27,7 +27,7 @@ struct BlockToDraw {
   const project::Transformer* to_map = nullptr;
   /// If set, these hold every point, and a GPU uses them in place of the drawing's pipeline.
   const project::Excerpt* charts = nullptr;
-  const PixelEstimate* estimate = nullptr;   ///< Only for the centre rule, and without rings.
+  const PixelEstimate* estimate = nullptr;   ///< For the centre rule or wide_lines.h. No rings.
   const source::Repairs* repairs = nullptr;  ///< Set if it is measured. It outlasts the burn.
   bool has_rings = false;                    ///< Or is measured, which takes the same arrays.
   bool is_scattered = false;     ///< Its part of the canvas is too large to stay in the cache.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/burn/accumulator.h"
+#include "core/burn/wide_lines.h"
 
 namespace spt::burn {
 namespace {
@@ -33,7 +33,7 @@ BlockPreparer::BlockPreparer(const source::PlacedLayer& layer, const Drawing& dr
     : layer_(layer),
       drawing_(drawing),
       untransformed_(drawing),
-      estimates_(tuning.estimates && drawing.rule == LineRule::centre),
+      estimates_(tuning.estimates),
       placer_(layer, view) {
   drawing_.pipeline = layer.to_map.pipeline;
   if (layer.make_selector) selector_ = layer.make_selector();
@@ -219,7 +219,10 @@ PreparedBlock BlockPreparer::prepare(const source::IndexedBlock& indexed,
     if (out.selected_points == 0) return {};
   }
   if (on_host || out.block.has_rings) return out;
-  use_estimate(estimate_for(entry, out.block.points), out);
+  const bool has_wide_lines = is_uniform && out.block.parts.drawn_as == DrawnAs::line &&
+                              suits_estimated_width(drawing_, canvas.layout);
+  if (drawing_.rule == LineRule::centre || has_wide_lines)
+    use_estimate(estimate_for(entry, out.block.points), out);
   // No point of such a block can fail, so none that was not selected is reported.
   if (!plain && is_uniform && covers_lines(canvas) && out.way == Way::estimate &&
       out.block.estimate->on_grid)

@@ -7,6 +7,7 @@
 #include "core/burn/host_measurer.h"
 #include "core/burn/plain_lines.h"
 #include "core/burn/polygon_rule.h"
+#include "core/burn/wide_lines.h"
 
 namespace spt::burn {
 namespace {
@@ -33,10 +34,13 @@ class PartDrawer final : public HostDrawer {
                      HostTarget& target) override {
     if (block.parts.count == 0) return draw_plain_lines(drawing, block, locator_, target);
     if (drawing.measure != Measure::none) return measurer_.draw(drawing, block, locator_, target);
+    const bool is_wide = drawing.rule == LineRule::wide;
+    if (is_wide && block.estimate != nullptr && draw_wide_lines(drawing, block, target)) return 0;
     target_ = &target;
     pixels_.resize(block.points.count);
     moved_.resize(block.points.strip_count());
-    const bool is_estimated = block.estimate != nullptr && locate_by_estimate(drawing, block);
+    const bool is_estimated =
+        !is_wide && block.estimate != nullptr && locate_by_estimate(drawing, block);
     const bool any_failed = !is_estimated && locate_exactly(drawing, block) > 0;
     parts_.resize(block.parts.count);
     for (std::uint32_t part = 0; part < block.parts.count; ++part) parts_[part] = block.parts[part];

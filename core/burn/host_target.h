@@ -30,6 +30,16 @@ class HostTarget {
     set_reached(canvas_.reached + canvas_.index(column, row, 0));
   }
 
+  /// A bit for each of 1 to 64 pixels of a row, clear if drawing that one again can change nothing.
+  std::uint64_t open_cells(int column, int row, int count) const {
+    std::uint64_t open = ~std::uint64_t{0} >> (64 - count);
+    if (runs_ != nullptr || canvas_.layout.merge != Merge::cover || canvas_.bands > 1) return open;
+    const std::uint8_t* flags = canvas_.reached + canvas_.index(column, row, 0);
+    for (int i = 0; i < count; ++i)
+      open ^= std::uint64_t{__atomic_load_n(flags + i, __ATOMIC_RELAXED)} << i;
+    return open;
+  }
+
   void put(const Run& run) {
     if (runs_ != nullptr) return runs_->add(run);
     const std::size_t first = canvas_.index(run.first, run.row, run.band);

@@ -62,9 +62,7 @@ HWY_INLINE std::uint64_t bits_of(Tag tag, hn::Mask<Tag> mask) {
   return format::load<std::uint16_t>(bytes);
 }
 
-// Stores the pixels along one axis, and returns which of them can be trusted. NaN cannot.
-HWY_INLINE auto estimate_axis(const PixelEstimate::Axis& axis, Floats u, Floats v,
-                              std::int32_t* out) {
+HWY_INLINE Floats cubic_at(const PixelEstimate::Axis& axis, Floats u, Floats v) {
   const float* factor = axis.factors;
   Floats value = hn::Set(kFloats, *factor++);
   SPT_UNROLL
@@ -74,6 +72,13 @@ HWY_INLINE auto estimate_axis(const PixelEstimate::Axis& axis, Floats u, Floats 
     for (int j = 1; j < terms; ++j) inner = hn::MulAdd(inner, v, hn::Set(kFloats, *factor++));
     value = hn::MulAdd(value, u, inner);
   }
+  return value;
+}
+
+// Stores the pixels along one axis, and returns which of them can be trusted. NaN cannot.
+HWY_INLINE auto estimate_axis(const PixelEstimate::Axis& axis, Floats u, Floats v,
+                              std::int32_t* out) {
+  const Floats value = cubic_at(axis, u, v);
   const Floats whole = hn::Floor(value);
   hn::Store(hn::ConvertTo(kIntegers, whole) + hn::Set(kIntegers, axis.first_pixel), kIntegers, out);
   return hn::Abs(value - whole - hn::Set(kFloats, 0.5F)) <= hn::Set(kFloats, axis.trusted);
@@ -89,15 +94,12 @@ HWY_INLINE auto nears_range(const std::int32_t* at, int first, int end) {
                  hn::Min(here, before) - hn::Set(kIntegers, kMargin) < hn::Set(kIntegers, end));
 }
 
-}  // namespace
-
-bool strip_by_estimate(const PixelEstimate& given, const format::PointView& points,
-                       std::uint32_t strip, PixelStrip& out, StripMask& doubtful) {
-  const PixelEstimate estimate = given;
+// Each point's offset from the centre of the estimate, and zeros up to a multiple of 64.
+HWY_INLINE void read_variables(const PixelEstimate& estimate, const format::PointView& points,
+                               std::uint32_t strip, float* __restrict across,
+                               float* __restrict down) {
   const std::uint32_t count = points.strip_size(strip);
   const std::uint32_t padded = round_up(count, 64U);
-  alignas(64) float across[format::kStripPoints];
-  alignas(64) float down[format::kStripPoints];
   if (estimate.on_grid) {
     format::StripOnGrid on_grid;
     format::decode_strip(points, strip, on_grid);
@@ -120,6 +122,40 @@ bool strip_by_estimate(const PixelEstimate& given, const format::PointView& poin
   }
   std::fill(across + count, across + padded, 0.0F);
   std::fill(down + count, down + padded, 0.0F);
+}
+
+}  // namespace
+
+bool places_by_estimate(const PixelEstimate& given, const format::PointView& points, float* x,
+                        float* y) {
+  const PixelEstimate estimate = given;
+  const Floats limit = hn::Set(kFloats, 0x1p24F);
+  auto is_near = hn::Eq(limit, limit);
+  for (std::uint32_t strip = 0; strip < points.strip_count(); ++strip) {
+    read_variables(estimate, points, strip, x, y);
+    for (std::size_t i = 0; i < points.strip_size(strip); i += hn::Lanes(kFloats)) {
+      const Floats u = hn::LoadU(kFloats, x + i) * hn::Set(kFloats, estimate.x.scale);
+      const Floats v = hn::LoadU(kFloats, y + i) * hn::Set(kFloats, estimate.y.scale);
+      const Floats across = cubic_at(estimate.x, u, v);
+      const Floats down = cubic_at(estimate.y, u, v);
+      is_near = hn::And(is_near, hn::Abs(across) + hn::Abs(down) < limit);
+      hn::StoreU(across, kFloats, x + i);
+      hn::StoreU(down, kFloats, y + i);
+    }
+    x += format::kStripPoints;
+    y += format::kStripPoints;
+  }
+  return hn::AllTrue(kFloats, is_near);
+}
+
+bool strip_by_estimate(const PixelEstimate& given, const format::PointView& points,
+                       std::uint32_t strip, PixelStrip& out, StripMask& doubtful) {
+  const PixelEstimate estimate = given;
+  const std::uint32_t count = points.strip_size(strip);
+  const std::uint32_t padded = round_up(count, 64U);
+  alignas(64) float across[format::kStripPoints];
+  alignas(64) float down[format::kStripPoints];
+  read_variables(estimate, points, strip, across, down);
 
   std::uint64_t any = 0;
   for (std::uint32_t first = 0; first < padded; first += 64) {
@@ -178,6 +214,7 @@ namespace spt::burn {
 
 HWY_EXPORT(strip_to_pixels);
 HWY_EXPORT(strip_by_estimate);
+HWY_EXPORT(places_by_estimate);
 HWY_EXPORT(compare_with_previous);
 HWY_EXPORT(find_near_window);
 
@@ -188,6 +225,11 @@ void find_near(PixelStrip& pixels, std::uint32_t count, const Window& window, St
 bool estimate_strip(const PixelEstimate& estimate, const format::PointView& points,
                     std::uint32_t strip, PixelStrip& out, StripMask& doubtful) {
   return HWY_DYNAMIC_DISPATCH(strip_by_estimate)(estimate, points, strip, out, doubtful);
+}
+
+bool estimate_places(const PixelEstimate& estimate, const format::PointView& points, float* x,
+                     float* y) {
+  return HWY_DYNAMIC_DISPATCH(places_by_estimate)(estimate, points, x, y);
 }
 
 void compare_pixels(PixelStrip& pixels, std::uint32_t count, StripMask& moved, StripMask& leapt) {

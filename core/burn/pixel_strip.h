@@ -33,6 +33,11 @@ struct alignas(64) PixelStrip {
 bool estimate_strip(const PixelEstimate& estimate, const format::PointView& points,
                     std::uint32_t strip, PixelStrip& out, StripMask& doubtful);
 
+/// Estimates where all the points lie, in pixels from each axis's `first_pixel`. The arrays have
+/// room for whole strips. Returns false unless all are finite and near.
+bool estimate_places(const PixelEstimate& estimate, const format::PointView& points, float* x,
+                     float* y);
+
 /// Compares each of `count` pixels with the one before. A bit of `moved` says that they differ, and
 /// one of `leapt` that they are not even neighbours.
 void compare_pixels(PixelStrip& pixels, std::uint32_t count, StripMask& moved, StripMask& leapt);

@@ -124,6 +124,7 @@ void GpuLane::draw(const burn::Drawing& drawing, const burn::BlockToDraw& given,
                    const Checkpoint& checkpoint) {
   const Stopwatch watch;
   burn::BlockToDraw block = given;
+  if (drawing.rule != burn::LineRule::centre) block.estimate = nullptr;
   if (!can_join_batch(drawing, block)) {
     // The launch sends its tables through the staging buffers, over any points that are waiting
     // there.
