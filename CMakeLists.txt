@@ -4,7 +4,7 @@ project(gdal-spt VERSION 1.0.0 LANGUAGES C CXX
 
 option(SPT_CUDA "Build the GPU backend if a CUDA compiler is found" ON)
 option(SPT_CORE_ONLY "Build only core/ and, when asked for by name, its tests. Needs no GDAL" OFF)
-option(SPT_GDAL_COMMAND "Build the plugin for `gdal vector gpu-burn`, from GDAL 3.11 on" ON)
+option(SPT_GDAL_COMMAND "Build the plugin for .sptmap and, from GDAL 3.11 on, for the subcommands of `gdal vector`" ON)
 option(SPT_TESTS "Build the test and benchmark programs" ON)
 option(SPT_INSTALL_TESTS "Install the test and benchmark programs too" OFF)
 option(SPT_WERROR "Treat warnings as errors" OFF)

@@ -29,14 +29,19 @@ if(NOT SPT_CORE_ONLY)
   endif()
 endif()
 
-# Looks beside GDAL first: two copies of PROJ or zstd in one process do not work.
+# Looks beside GDAL first: two copies of PROJ or zstd in one process do not work. A fifth argument
+# names the one feature that needs the library, which the build can then do without.
 function(spt_find_dependency name header library package)
   find_path(SPT_${name}_INCLUDE_DIR ${header} HINTS "${SPT_GDAL_LIBRARY_DIR}/../include"
-    PATH_SUFFIXES eigen3)
+    PATH_SUFFIXES eigen3 freetype2)
   if(library)
     find_library(SPT_${name}_LIBRARY ${library} HINTS "${SPT_GDAL_LIBRARY_DIR}")
   endif()
   if(NOT SPT_${name}_INCLUDE_DIR OR (library AND NOT SPT_${name}_LIBRARY))
+    if(ARGN)
+      message(WARNING "Without ${header} (${package}), this build lacks ${ARGN}")
+      return()
+    endif()
     message(FATAL_ERROR "gdal-spt needs ${header} (${package}). ${spt_hint}")
   endif()
   add_library(spt::${name} INTERFACE IMPORTED)
@@ -58,6 +63,16 @@ spt_find_dependency(tiff tiffio.h tiff libtiff-dev)
 file(STRINGS "${SPT_tiff_INCLUDE_DIR}/tiffio.h" spt_tiff_is_recent REGEX TIFFClientOpenExt)
 if(NOT spt_tiff_is_recent)
   message(FATAL_ERROR "gdal-spt needs libtiff 4.5 or later, and ${SPT_tiff_LIBRARY} is older. ${spt_hint}")
+endif()
+
+spt_find_dependency(freetype ft2build.h freetype libfreetype-dev "gdal_gpu_map -legend")
+spt_find_dependency(http microhttpd.h microhttpd libmicrohttpd-dev "gdal_gpu_map -serve")
+# Debian's package, or else PyPI's xstatic-leaflet: in pip's build environment, or beside GDAL.
+list(TRANSFORM CMAKE_PREFIX_PATH APPEND /xstatic/pkg/leaflet/data OUTPUT_VARIABLE spt_leaflet_hints)
+file(GLOB spt_leaflet_beside_gdal "${SPT_GDAL_LIBRARY_DIR}/python3*/site-packages/xstatic/pkg/leaflet/data")
+find_path(SPT_LEAFLET_DIR leaflet.js PATHS /usr/share/javascript/leaflet ${spt_leaflet_hints} ${spt_leaflet_beside_gdal})
+if(NOT SPT_LEAFLET_DIR)
+  message(WARNING "Without Leaflet (libjs-leaflet, or xstatic-leaflet from pip), this build lacks gdal_gpu_map -serve")
 endif()
 
 set(SPT_HAVE_CUDA OFF)

@@ -28,6 +28,7 @@ std::size_t spare_bytes() { refuse(); }
 std::unique_ptr<burn::Backend> make_burn_backend(unsigned, const burn::Tuning&) { refuse(); }
 std::unique_ptr<burn::Lane> make_listing_lane(const burn::Canvas&, const burn::Tuning&,
                                               burn::TakeRuns) { refuse(); }
+std::shared_ptr<burn::Residence> make_residence(std::size_t) { refuse(); }
 std::unique_ptr<PointWorker> make_point_worker() { refuse(); }
 std::unique_ptr<fill::Machine> make_fill_machine() { refuse(); }
 std::unique_ptr<change::WindowBackend> make_gpu_window(const change::BankLayout&) { refuse(); }

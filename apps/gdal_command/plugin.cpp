@@ -1,4 +1,8 @@
-// The plugin that adds subcommands to `gdal vector`.
+// The second plugin. It adds the raster driver SPTMAP, and subcommands to `gdal vector`.
+#include "driver/gdal_versions.h"
+#include "lib/api/gdal_spt.h"
+
+#if SPT_GDAL_AT_LEAST(3, 11)
 #include "apps/gdal_command/gpu_burn.h"
 #include "apps/gdal_command/gpu_zonal.h"
 
@@ -13,10 +17,14 @@ void declare() {
 }
 
 }  // namespace
+#endif
 
 // NOLINTNEXTLINE(readability-identifier-naming): GDAL derives this name from the file's.
 extern "C" SPT_API void GDALRegister_GPUBurn() {
   if (GDAL_CHECK_VERSION("The gpu-burn plugin") == 0) return;
+  SPTRegisterMapDriver();
+#if SPT_GDAL_AT_LEAST(3, 11)
   declare<spt::GpuBurn>();
   declare<spt::GpuZonal>();
+#endif
 }

@@ -9,6 +9,7 @@
 #include "core/burn/host_canvas.h"
 #include "core/burn/runs.h"
 #include "core/common/parallel.h"
+#include "core/format/directory.h"
 #include "core/format/point_codec.h"
 #include "core/project/atlas.h"
 #include "core/source/repairs.h"
@@ -17,7 +18,9 @@ namespace spt::burn {
 
 /// One checked block. It points into memory that lasts only for the call that receives it.
 struct BlockToDraw {
+  const format::BlockEntry* entry = nullptr;
   format::PointView points;
+  bool is_on_map = false;  ///< The host has placed it.
   /// One bit for each point, set if it starts a part, and padded to whole strips.
   std::span<const std::uint64_t> start_bits;
   /// Empty for a plain block: lines only, all drawn by the centre rule on a one-band cover canvas.
@@ -51,6 +54,18 @@ struct LaneReport {
   }
 };
 
+/// Where a backend keeps the blocks that it has been sent, to draw them again on any grid. It
+/// serves one set of layers and selectors, whose boxes it must not outlive, and drawings that
+/// differ only in their grid and inking.
+class Residence {
+ public:
+  virtual ~Residence() = default;
+};
+
+struct KeptBlock {
+  bool is_on_map = false;
+};
+
 /// One host thread's way into a backend: its buffers, and on a GPU its stream.
 class Lane {
  public:
@@ -65,6 +80,10 @@ class Lane {
   /// May return before the block is drawn. `drawing` lasts until finish().
   virtual void draw(const Drawing& drawing, const BlockToDraw& block,
                     const Checkpoint& checkpoint) = 0;
+  /// Null unless the backend's residence has the block, which then needs no preparing.
+  virtual const KeptBlock* find_kept(const format::BlockEntry& /*entry*/) { return nullptr; }
+  virtual void draw_kept(const Drawing& /*drawing*/, const KeptBlock& /*block*/,
+                         const Checkpoint& /*checkpoint*/) {}
   /// Waits until everything is drawn, and reports on the work since the last call.
   virtual LaneReport finish(const Checkpoint& checkpoint) = 0;
 
@@ -98,6 +117,9 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual std::string name() const = 0;
+
+  /// For the tiles from now on, and null for none. Blocks with estimates or Z cannot be kept.
+  virtual void keep_blocks_in(Residence* /*residence*/) {}
 
   /// From now on lanes draw on a blank canvas of the shape of `host`.
   virtual void begin_tile(const Canvas& host) = 0;

@@ -9,10 +9,6 @@ namespace {
 
 using format::PartKind;
 
-std::uint64_t one_for(const Canvas& canvas) {
-  return canvas.layout.integer_values ? 1 : bits_as<std::uint64_t>(1.0);
-}
-
 // Whether each feature is one part, and all have the same kind of part and type of geometry. The
 // directory shows that, so no chunk is read.
 bool has_one_part_a_feature(const format::BlockEntry& entry) {
@@ -37,6 +33,11 @@ BlockPreparer::BlockPreparer(const source::PlacedLayer& layer, const Drawing& dr
       placer_(layer, view) {
   drawing_.pipeline = layer.to_map.pipeline;
   if (layer.make_selector) selector_ = layer.make_selector();
+}
+
+std::uint64_t BlockPreparer::common_value(const Canvas& canvas) const {
+  return selection_.common_value.value_or(
+      canvas.layout.integer_values ? 1 : bits_as<std::uint64_t>(1.0));
 }
 
 // Whether the blocks are plain, apart from any selection.
@@ -113,6 +114,7 @@ void BlockPreparer::place_on_host(const source::IndexedBlock& indexed, PreparedB
   cut_features_ = std::move(outcome.cut_features);
   if (!outcome.projected) return;
   out.drawing = &untransformed_;
+  out.block.is_on_map = true;
   out.block.to_map = nullptr;
   out.block.points = format::PointView::of_points(geometries_.points);
 }
@@ -162,6 +164,7 @@ PreparedBlock BlockPreparer::prepare(const source::IndexedBlock& indexed,
     if (std::ranges::count(selection_.bands, source::kNoBand) == entry.feature_count) return out;
   }
   out.drawing = &drawing_;
+  out.block.entry = &entry;
   out.way = exact_way(indexed);
   out.block.to_map = to_map();
   constexpr std::size_t kPixelsInCache = 1 << 16;
@@ -248,7 +251,7 @@ void BlockPreparer::describe_uniform_parts(std::uint64_t first_rank, const Canva
   table.starts = geometries_.point_starts.data();
   table.values = selection_.values.empty() ? nullptr : selection_.values.data();
   table.bands = selection_.bands.empty() ? nullptr : selection_.bands.data();
-  table.value = one_for(canvas);
+  table.value = common_value(canvas);
   table.first_rank = first_rank;
   table.drawn_as = drawn_as(geometries_.part_kinds[0], false);
   out.block.has_rings = table.drawn_as == DrawnAs::ring;
@@ -291,7 +294,7 @@ bool BlockPreparer::joins_polygons(std::size_t feature, const Canvas& canvas) co
 void BlockPreparer::list_parts(std::uint64_t first_rank, const Canvas& canvas, PreparedBlock& out) {
   const format::Geometries& g = geometries_;
   const bool summing = canvas.layout.merge == Merge::sum;
-  const std::uint64_t one = one_for(canvas);
+  const std::uint64_t one = common_value(canvas);
   parts_.resize(g.part_kinds.size());
   std::uint32_t count = 0;
   for (std::size_t feature = 0; feature < g.size(); ++feature) {
@@ -346,7 +349,7 @@ void BlockPreparer::list_features(std::uint64_t first_rank, const Canvas& canvas
   for (std::size_t feature = 0; feature < g.size(); ++feature) {
     const std::uint16_t band = selection_.bands.empty() ? 0 : selection_.bands[feature];
     const std::uint64_t value =
-        selection_.values.empty() ? one_for(canvas) : selection_.values[feature];
+        selection_.values.empty() ? common_value(canvas) : selection_.values[feature];
     PartKind highest = PartKind::point;
     for (auto part = g.part_starts[feature]; part < g.part_starts[feature + 1]; ++part)
       highest = size_of(part) > 0 ? std::max(highest, dimension_of(part)) : highest;

@@ -52,10 +52,15 @@ class BlockPreparer {
   std::optional<Preview> preview(const source::IndexedBlock& indexed, const PointBytes& bytes,
                                  const Canvas& canvas);
 
+  const Drawing& drawing_for(const KeptBlock& block) const {
+    return block.is_on_map ? untransformed_ : drawing_;
+  }
+
   /// Says that the thread goes on to another layer.
   void rest() { placer_.rest(); }
 
  private:
+  std::uint64_t common_value(const Canvas& canvas) const;
   bool covers_lines(const Canvas& canvas) const;
   /// Fills `charts_` if it returns Way::charts, and never returns Way::estimate.
   Way exact_way(const source::IndexedBlock& indexed);

@@ -76,6 +76,11 @@ void Burner::draw_section(const source::Section& section, const Canvas& canvas, 
   const auto draw_block = [&](std::size_t number, BlockPreparer& preparer,
                               const PointBytes& bytes) {
     const source::IndexedBlock& block = index_.blocks()[number];
+    if (const KeptBlock* kept = lane.find_kept(*block.entry)) {
+      lane.draw_kept(preparer.drawing_for(*kept), *kept, checkpoint);
+      ++worker.report.gpu_blocks;
+      return 0.0;
+    }
     const BlockState& state = blocks_[number];
     PreparedBlock prepared =
         preparer.prepare(block, bytes, canvas, state.previewed ? &state.preview : nullptr);

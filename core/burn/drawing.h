@@ -14,6 +14,7 @@ enum class LineRule : std::uint8_t {
   touched,  ///< GDAL's ALL_TOUCHED.
   length,   ///< Every cell that a segment runs through, weighted by its length there.
   wide,     ///< Every cell whose centre is within a radius. Polygons grow by as much.
+  ink,      ///< Antialiased lines and points, for a map. It goes with Merge::ink.
 };
 
 /// What the weight of a hit is, where features are measured as wholes. See measure.h.
@@ -34,6 +35,7 @@ enum class Merge : std::uint8_t {
   max,
   sum,
   largest,  ///< The value of the highest rank, and of equal ranks the greatest.
+  ink,      ///< The words of ink_rule.h: the greatest of the first, and the sums of the others.
 };
 
 /// What a canvas keeps for each pixel: one byte that says whether it was reached, and `words`
@@ -85,6 +87,15 @@ struct Brush {
   Frame frame;
 };
 
+/// For LineRule::ink. Widths are in pixels.
+struct Inking {
+  float line_width = 1;  ///< These two serve the features that have none of their own.
+  float point_size = 1;
+  float pixel_ratio = 1;  ///< The pixels for each one of a feature's own width.
+  float pixels_per_metre = 0;
+  float widest = 1;
+};
+
 /// What is the same for every block of a layer.
 struct Drawing {
   project::Pipeline pipeline;  ///< Runs on the device. A BlockPreparer sets it for its layer.
@@ -95,6 +106,7 @@ struct Drawing {
   int reach = kHairlineReach;
   Metric metric;
   Brush brush;
+  Inking inking;
   Measure measure = Measure::none;  ///< Any other goes with the length rule.
   Affine from_pixel;                ///< The inverse of the grid's, as the raster states it.
   bool shares_ground = false;       ///< A share is of a cell's ground, and not of its square.

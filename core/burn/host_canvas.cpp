@@ -13,7 +13,7 @@ bool any_set(const std::uint8_t* flags, std::size_t count) {
 void merge_words(const PixelLayout& layout, std::uint64_t* ours, const std::uint64_t* theirs) {
   if (layout.merge == Merge::largest) return OwnWords::raise_pair(ours, theirs[0], theirs[1]);
   for (int word = 0; word < layout.words; ++word) {
-    if (layout.merge != Merge::sum) {
+    if (layout.merge == Merge::ink ? word == 0 : layout.merge != Merge::sum) {
       ours[word] = std::max(ours[word], theirs[word]);
     } else if (layout.has_specials && word == layout.limbs) {
       ours[word] |= theirs[word];

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/burn/host_inker.h"
 #include "core/burn/host_marks.h"
 #include "core/burn/host_measurer.h"
 #include "core/burn/plain_lines.h"
@@ -33,6 +34,11 @@ class PartDrawer final : public HostDrawer {
   std::uint64_t draw(const Drawing& drawing, const BlockToDraw& block,
                      HostTarget& target) override {
     if (block.parts.count == 0) return draw_plain_lines(drawing, block, locator_, target);
+    if (drawing.rule == LineRule::ink) {
+      draw_in_ink(drawing, block, locator_, target.canvas(), target.is_alone(),
+                  [&] { target.spend(1 << 14); });
+      return 0;
+    }
     if (drawing.measure != Measure::none) return measurer_.draw(drawing, block, locator_, target);
     const bool is_wide = drawing.rule == LineRule::wide;
     if (is_wide && block.estimate != nullptr && draw_wide_lines(drawing, block, target)) return 0;

@@ -23,6 +23,7 @@ class HostTarget {
       : canvas_(canvas), runs_(runs), checkpoint_(checkpoint), access_(access) {}
 
   const Canvas& canvas() const { return canvas_; }
+  bool is_alone() const { return access_.is_alone; }
 
   /// For a cover canvas of one band. The pixel is in the window.
   void cover(int column, int row) const {

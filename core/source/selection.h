@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace spt::source {
@@ -15,7 +16,8 @@ struct Selection {
   std::vector<std::uint16_t> bands;
   /// The bits of a cell, a double or an int64, as the job asked.
   std::vector<std::uint64_t> values;
-  std::vector<double> widths;  ///< Empty unless a field gives them. Null is NaN.
+  std::optional<std::uint64_t> common_value;  ///< If set, it stands for that 1.
+  std::vector<double> widths;                 ///< Empty unless a field gives them. Null is NaN.
 
   bool skips(std::size_t feature) const { return !bands.empty() && bands[feature] == kNoBand; }
 };

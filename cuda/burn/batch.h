@@ -116,6 +116,9 @@ void pack_flags(Launcher& launcher, const std::uint8_t* flags, std::size_t count
 /// Decodes, projects and draws points and lines in one kernel. For rings it fills `batch.rings`.
 void draw_strips(Launcher& launcher, const Batch& batch);
 
+/// The same for LineRule::ink. It reads the blocks' tables, and needs no `batch.parts`.
+void ink_strips(Launcher& launcher, const Batch& batch);
+
 /// Draws the queue of a plain batch, but for the ends of each segment.
 void cover_long_segments(Launcher& launcher, const Batch& batch);
 

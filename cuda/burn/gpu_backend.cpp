@@ -21,6 +21,10 @@ class GpuBackend : public burn::Backend {
 
   std::string name() const override { return cat("GPU (", name_, ")"); }
 
+  void keep_blocks_in(burn::Residence* residence) override {
+    residence_ = static_cast<GpuResidence*>(residence);
+  }
+
   void begin_tile(const burn::Canvas& host) override {
     host_ = canvas_ = host;
     const std::size_t flag_bytes = round_up<std::size_t>(host.pixel_count(), kFlagStep);
@@ -36,6 +40,7 @@ class GpuBackend : public burn::Backend {
 
   GpuLane& lane(unsigned number) override {
     if (!lanes_[number]) lanes_[number] = std::make_unique<GpuLane>(canvas_, tuning_);
+    lanes_[number]->keep_blocks_in(residence_);
     return *lanes_[number];
   }
 
@@ -96,6 +101,7 @@ class GpuBackend : public burn::Backend {
   burn::Tuning tuning_;
   burn::Canvas host_;
   burn::Canvas canvas_;
+  GpuResidence* residence_ = nullptr;
   DeviceMemory memory_;
   std::uint32_t* bits_ = nullptr;  ///< The reached flags, packed for the way back.
   std::array<HostArray<std::uint64_t>, 2> packed_flags_;

@@ -4,6 +4,7 @@
 
 #include "core/burn/backend.h"
 #include "cuda/burn/gpu_measurer.h"
+#include "cuda/burn/gpu_residence.h"
 
 namespace spt::cuda {
 
@@ -16,20 +17,33 @@ class GpuLane : public burn::Lane {
   std::uint8_t* room_for_points(std::size_t bytes) override;
   void draw(const burn::Drawing& drawing, const burn::BlockToDraw& block,
             const Checkpoint& checkpoint) override;
+  const burn::KeptBlock* find_kept(const format::BlockEntry& entry) override;
+  void draw_kept(const burn::Drawing& drawing, const burn::KeptBlock& block,
+                 const Checkpoint& checkpoint) override;
   burn::LaneReport finish(const Checkpoint& checkpoint) override;
 
+  void keep_blocks_in(GpuResidence* residence) { residence_ = residence; }
   Launcher& launcher() { return launcher_; }
 
  private:
   bool needs_marks(const burn::Drawing& drawing, bool has_rings) const;
-  bool can_join_batch(const burn::Drawing& drawing, const burn::BlockToDraw& block) const;
-  /// Appends to the device memory of the batch, and pads it to a multiple of 16 bytes.
+  /// What decides whether a block can join a batch.
+  struct Load {
+    std::size_t bytes;  ///< Of the batch's memory.
+    std::uint32_t points;
+    bool has_parts;
+    bool has_rings;
+  };
+  bool can_join_batch(const burn::Drawing& drawing, const Load& load) const;
+  void begin_batch(const burn::Drawing& drawing, const Load& load, const Checkpoint& checkpoint);
+  /// Sends bytes to `next_`, and pads them to a multiple of 16.
   const void* append(const void* source, std::size_t bytes);
   template <typename T>
   const T* append_table(std::vector<T>& table);
   template <typename T>
   const T* append_array(const T* values, std::size_t count);
-  void add_block(const burn::BlockToDraw& block);
+  SentBlock send(const burn::BlockToDraw& block);
+  void add_block(const SentBlock& block, const Load& load);
   void launch_batch(const Checkpoint& checkpoint);
   void make_ring_arrays(Batch& batch);
   const burn::GroundNode* on_device(const burn::GroundLattice& lattice);
@@ -54,10 +68,14 @@ class GpuLane : public burn::Lane {
 
   const std::uint8_t* staged_room_ = nullptr;
 
+  GpuResidence* residence_ = nullptr;
+  /// Sent to the residence, which gets them once they have arrived.
+  std::vector<std::pair<const format::BlockEntry*, SentBlock>> to_keep_;
+
   // The batch so far.
   const burn::Drawing* drawing_ = nullptr;
   const source::Repairs* repairs_ = nullptr;
-  std::size_t sent_bytes_ = 0;
+  std::uint8_t* next_ = nullptr;  ///< In the batch's memory, but for a block that is to be kept.
   std::size_t needed_bytes_ = 0;  ///< Includes the tables, which are sent last.
   std::uint32_t point_count_ = 0;
   std::uint32_t part_count_ = 0;

@@ -52,6 +52,7 @@ void SPTRegister() {
     const bool is_first = GDALGetDriverCount() == 0;
     spt::driver::register_driver();
     if (is_first) GDALAllRegister();
+    SPTRegisterMapDriver();
     spt::WatchedFiles::install();
     return true;
   });

@@ -132,6 +132,31 @@ SPT_API GDALDatasetH SPTZonal(const char* output, const char* zones, GDALDataset
                               const SPTZonalOptions* options, GDALProgressFunc progress,
                               void* progress_data);
 
+/* Drawing maps */
+
+typedef struct SPTMapOptions SPTMapOptions;
+
+SPT_API SPTMapOptions* SPTMapOptionsNew(CSLConstList arguments);
+SPT_API void SPTMapOptionsFree(SPTMapOptions* options);
+
+/** Adds a source, as SPTBurnOptionsAddSource() does. */
+SPT_API CPLErr SPTMapOptionsAddSource(SPTMapOptions* options, const char* path,
+                                      GDALDatasetH dataset);
+
+/** Draws vector data as a map.
+ *
+ * The output is the new picture or .sptmap `output`. If that is NULL, or with -of MEM, it is a
+ * raster in memory. The source is `source_dataset`, or else the path `source`.
+ *
+ * Returns a data set to close with GDALClose(). A file is complete by then, and is opened
+ * read-only. */
+SPT_API GDALDatasetH SPTMap(const char* output, const char* source, GDALDatasetH source_dataset,
+                            const SPTMapOptions* options, GDALProgressFunc progress,
+                            void* progress_data);
+
+/** Gives GDAL the raster driver SPTMAP, and no other. SPTRegister() does this too. */
+SPT_API void SPTRegisterMapDriver(void);
+
 /* Merging */
 
 typedef struct SPTMergeOptions SPTMergeOptions;

@@ -1,7 +1,5 @@
 #include "lib/burn/options.h"
 
-#include <climits>
-
 namespace spt {
 namespace {
 
@@ -9,28 +7,6 @@ constexpr std::size_t kMaxBurnValues = 1024;
 
 auto into_numbers(std::vector<CellValue>& list) {
   return [&list](Values& v) { std::ranges::copy(v.numbers(), std::back_inserter(list)); };
-}
-
-int read_int(Values& values, int lowest) {
-  return static_cast<int>(values.integer(lowest, INT_MAX));
-}
-
-Window read_window(Values& values) {
-  const std::array<int, 4> n = {read_int(values, 0), read_int(values, 0), read_int(values, 1),
-                                read_int(values, 1)};
-  if (n[2] > INT_MAX - n[0] || n[3] > INT_MAX - n[1])
-    throw UsageError("-window reaches beyond the limit of ", INT_MAX, " pixels");
-  return {n[0], n[1], n[0] + n[2], n[1] + n[3]};
-}
-
-BandSplit read_split(Values& values) {
-  const std::string text = values.text();
-  const std::size_t equals = text.find('=');
-  if (equals == std::string::npos) return {text, {}};
-  BandSplit split = {text.substr(0, equals), split_list(text.substr(equals + 1))};
-  if (split.values.empty())
-    throw UsageError("-by ", text, " lists no values. Write -by FIELD or -by FIELD=A,B,C");
-  return split;
 }
 
 MergeMode read_merge(Values& values) {
@@ -52,7 +28,7 @@ Flags BurnOptions::flags() {
        "last, first, min, max, sum, mean, count, length, coverage, area, spread or largest",
        [this](Values& v) { merge = read_merge(v); }},
       {"-by", "FIELD[=A,B,...]", "Make one band for each value of a field",
-       [this](Values& v) { by = read_split(v); }},
+       [this](Values& v) { by = BandSplit::parse(v.text()); }},
       {"-codes", "", "With -by, make one band that numbers the values from 1", into(codes)},
       {"-at", "", "Burn every pixel that a geometry touches", into(all_touched)},
       {"-width", "METRES|Npx|FIELD",

@@ -33,7 +33,19 @@ std::optional<GDALDataType> read_type(Values& values) {
   throw UsageError("-ot needs one of ", join(names, ", "), ", not '", name, "'");
 }
 
+int read_int(Values& values, int lowest) {
+  return static_cast<int>(values.integer(lowest, INT_MAX));
+}
+
 }  // namespace
+
+Window read_window(Values& values) {
+  const std::array<int, 4> n = {read_int(values, 0), read_int(values, 0), read_int(values, 1),
+                                read_int(values, 1)};
+  if (n[2] > INT_MAX - n[0] || n[3] > INT_MAX - n[1])
+    throw UsageError("-window reaches beyond the limit of ", INT_MAX, " pixels");
+  return {n[0], n[1], n[0] + n[2], n[1] + n[3]};
+}
 
 void read_bands(Values& values, std::vector<int>& bands, bool cuts_fractions) {
   for (const CellValue& value : values.numbers()) {

@@ -7,6 +7,7 @@
 
 #include "core/common/box.h"
 #include "core/common/cell.h"
+#include "core/common/window.h"
 #include "core/format/storage.h"
 #include "lib/gdal/datasets.h"
 #include "lib/options/command_line.h"
@@ -88,6 +89,8 @@ struct ResourceOptions : Resources {
 
 /// Appends band numbers from 1. gdal_rasterize cuts a fraction off, where others refuse it.
 void read_bands(Values& values, std::vector<int>& bands, bool cuts_fractions);
+/// Reads XOFF YOFF XSIZE YSIZE.
+Window read_window(Values& values);
 /// Reads a number of threads, or ALL_CPUS, which gives 0.
 unsigned read_thread_count(Values& values);
 

@@ -71,6 +71,15 @@ void BandClasses::refuse_too_many(const std::string& field, std::size_t count, s
                    field, "=A,B,C");
 }
 
+BandSplit BandSplit::parse(const std::string& text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos) return {text, {}};
+  BandSplit split = {text.substr(0, equals), split_list(text.substr(equals + 1))};
+  if (split.values.empty())
+    throw UsageError("-by ", text, " lists no values. Write -by FIELD or -by FIELD=A,B,C");
+  return split;
+}
+
 BandClasses::BandClasses(const BandSplit& split, const std::vector<SourceLayer>& layers,
                          std::size_t limit, unsigned threads)
     : names_(split.values) {

@@ -12,6 +12,8 @@ struct BandSplit {
   std::string field;
   std::vector<std::string> values;  ///< Empty for all of them.
 
+  /// Reads FIELD or FIELD=A,B,C.
+  static BandSplit parse(const std::string& text);
   bool operator==(const BandSplit&) const = default;
 };
 

@@ -298,7 +298,10 @@ void SourceInput::spool(const Opened& owner, std::vector<IngestRequest> requests
   bool lacks_extent = false;
   for (std::size_t i = 0; i < requests.size(); ++i) {
     OGRLayer& layer = *requests[i].layer;
+    for (int field = 0; needs.all_fields && field < layer.GetLayerDefn()->GetFieldCount(); ++field)
+      requests[i].fields.push_back(field);
     const auto ask_for = [&](std::size_t& field) {
+      if (needs.all_fields && field != SourceLayer::kIds) return;
       requests[i].fields.push_back(field == SourceLayer::kIds ? kIdField : static_cast<int>(field));
       field = requests[i].fields.size() - 1;
     };

@@ -53,6 +53,7 @@ struct LayerNeeds {
   std::string band_field{};
   std::string width_field{};
   std::vector<std::string> kept_fields{};
+  bool all_fields = false;  ///< Each in the place that it has in its source.
   bool declared_extent = false;
   bool unfiltered = false;
   Resources resources{};

@@ -1,4 +1,4 @@
-"""Burns, merges and reprojects huge vector data, and summarises, fills and compares rasters.
+"""Burns, draws, merges and reprojects huge vector data, and summarises, fills and compares rasters.
 
 Importing this package also gives GDAL the SPT driver, so that `osgeo.ogr` opens a triple whether or
 not it finds the plugin.
@@ -10,6 +10,7 @@ from ._change import ChangeOptions, change
 from ._errors import DeviceError, Error, FileError, SptWarning, UsageError
 from ._fill import FillOptions, fill
 from ._library import library
+from ._map import MapOptions, Picture, draw_map
 from ._merge import merge
 from ._options import BurnOptions, MergeOptions
 from ._rasterize import MergeAlg, rasterize
@@ -29,8 +30,10 @@ __all__ = [
     "Error",
     "FileError",
     "FillOptions",
+    "MapOptions",
     "MergeAlg",
     "MergeOptions",
+    "Picture",
     "SptWarning",
     "StreamingCCA",
     "UsageError",
@@ -38,6 +41,7 @@ __all__ = [
     "burn",
     "burn_tiles",
     "change",
+    "draw_map",
     "fill",
     "merge",
     "rasterize",

@@ -39,6 +39,10 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "SPTZonalOptionsFree": (None, _handle),
     "SPTZonalOptionsAddSource": (c_int, _handle, c_char_p, _handle),
     "SPTPrivateZonal": (c_int, c_char_p, c_char_p, *(c_void_p,) * 4, *_progress),
+    "SPTMapOptionsNew": (_handle, _texts),
+    "SPTMapOptionsFree": (None, _handle),
+    "SPTMapOptionsAddSource": (c_int, _handle, c_char_p, _handle),
+    "SPTMap": (_handle, c_char_p, c_char_p, _handle, _handle, *_progress),
     "SPTMergeOptionsNew": (_handle, _texts),
     "SPTMergeOptionsFree": (None, _handle),
     "SPTMerge": (_handle, c_char_p, c_int, _texts, POINTER(_handle), _handle, *_progress),
@@ -67,6 +71,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "GDALAddBand": (c_int, _handle, c_int, _texts),
     "GDALClose": (None, _handle),
     "GDALCreate": (_handle, _handle, c_char_p, *(c_int,) * 4, _texts),
+    "GDALCreateCopy": (_handle, _handle, c_char_p, _handle, c_int, *(c_void_p,) * 3),
     "GDALGetDataTypeByName": (c_int, c_char_p),
     "GDALGetDataTypeName": (c_char_p, c_int),
     "GDALGetDescription": (c_char_p, _handle),
@@ -98,7 +103,9 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "GDALVersionInfo": (c_char_p, c_char_p),
     "OSRExportToWktEx": (c_int, _handle, POINTER(c_char_p), _texts),
     "VSIFree": (None, c_void_p),
+    "VSIGetMemFileBuffer": (c_void_p, c_char_p, POINTER(c_uint64), c_int),
     "VSIStatL": (c_int, c_char_p, c_void_p),
+    "VSIUnlink": (c_int, c_char_p),
 }
 
 

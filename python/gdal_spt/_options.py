@@ -238,15 +238,15 @@ def _data_type(value: Any) -> _Uses:
 
 _CONVERTERS: dict[str, Callable[[Any], _Uses]] = {
     **dict.fromkeys(("l", "burn", "init", "b"), _each),
-    **dict.fromkeys(("oo", "to", "co", "lco", "dsco"), _key_values),
+    **dict.fromkeys(("oo", "to", "co", "lco", "dsco", "color", "width"), _key_values),
     **dict.fromkeys(("t_srs", "s_srs", "a_srs", "te_srs", "default_srs"), _crs),
     **dict.fromkeys(("where", "sql"), _text_or_file),
     **dict.fromkeys(("mask", "report", "normalize"), _path),
     "te": _exactly(4),
     "window": _exactly(4),
-    "ts": _exactly(2),
+    **dict.fromkeys(("ts", "range"), _exactly(2)),
     "tr": _resolution,
-    **dict.fromkeys(("select", "stat"), _selection),
+    **dict.fromkeys(("select", "stat", "ramp"), _selection),
     "by": _band_split,
     "like": _like,
     "ot": _data_type,
