@@ -111,3 +111,14 @@ def geos_shares(geometries, raster):
 def geometries_of(path):
     dataset = ogr.Open(f"/vsizip/{path}" if str(path).endswith(".zip") else str(path))
     return [feature.GetGeometryRef().Clone() for feature in dataset.GetLayer(0)]
+
+
+def distances(wkt, raster):
+    """GEOS's, from the centre of each cell."""
+    geometry = ogr.CreateGeometryFromWkt(wkt)
+    point = ogr.Geometry(ogr.wkbPoint)
+    result = np.empty(raster.cells.shape[1:])
+    for row, column in np.ndindex(result.shape):
+        point.SetPoint_2D(0, *gdal.ApplyGeoTransform(raster.transform, column + 0.5, row + 0.5))
+        result[row, column] = geometry.Distance(point)
+    return result

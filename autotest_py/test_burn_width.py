@@ -4,20 +4,10 @@ import numpy as np
 import pyproj
 import pytest
 import shapes
-from exact_areas import valid_polygon
+from exact_areas import distances, valid_polygon
 from osgeo import gdal, ogr
 from shapes import GRID
 from support import assert_same_cells, burn, refusal, timing, write_source
-
-
-def distances(wkt, raster):
-    geometry = ogr.CreateGeometryFromWkt(wkt)
-    point = ogr.Geometry(ogr.wkbPoint)
-    result = np.empty(raster.cells.shape[1:])
-    for row, column in np.ndindex(result.shape):
-        point.SetPoint_2D(0, *gdal.ApplyGeoTransform(raster.transform, column + 0.5, row + 0.5))
-        result[row, column] = geometry.Distance(point)
-    return result
 
 
 def assert_within(cells, distance, radius):

@@ -29,6 +29,7 @@ def test_includes_point_one_way(folder, forbidden):
     ("tool", "own", "others"),
     [
         ("gdal_gpu_burn", "burn", ["change", "fill"]),
+        ("gdal_gpu_map", "burn", ["change", "fill"]),
         ("gdal_gpu_change", "change", ["burn", "fill"]),
         ("gdal_gpu_fill", "fill", ["burn", "change"]),
     ],

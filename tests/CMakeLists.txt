@@ -8,7 +8,7 @@ function(spt_add_test_program name sources)
 endfunction()
 
 spt_add_test_program(spt_project_points tools/project_points.cpp spt_tool spt_project_cuda)
-spt_add_test_program(spt_burn_session tools/burn_session.cpp spt_tool spt_burn_job)
+spt_add_test_program(spt_burn_session tools/burn_session.cpp spt_tool spt_burn_job spt_map_job)
 
 # It lies beside the programs, because the tests find it on PATH. A preloaded library cannot be
 # sanitized unless every program that loads it is.

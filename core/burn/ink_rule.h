@@ -13,7 +13,9 @@ namespace spt::burn {
 /// The words of a pixel. The last three exist only on a map of several colours.
 enum InkWord : int { kCoverWord, kInkWord, kRedWord, kGreenWord, kBlueWord };
 
-inline constexpr int kSubpixels = 8;       ///< Along a side. Ink is placed to the nearest.
+inline constexpr int kSubpixelBits = 3;
+inline constexpr int kSubpixels =
+    1 << kSubpixelBits;                    ///< Along a side. Ink is placed to the nearest.
 inline constexpr int kMassUnit = 1 << 16;  ///< For a pixel's length of line, or for a point.
 inline constexpr int kFadeUnit = 16;       ///< For a line of a pixel's width or more.
 /// What a pixel gets from a line through its centre.
@@ -56,8 +58,8 @@ SPT_PORTABLE double length_of(Point from, Point to) {
 }
 
 SPT_PORTABLE std::int32_t mass_of(double pixels) {
-  return static_cast<std::int32_t>(pixels * kMassUnit +
-                                   0.5);  // NOLINT(*-incorrect-roundings): never negative.
+  // NOLINTNEXTLINE(*-incorrect-roundings): never negative.
+  return static_cast<std::int32_t>(pixels * kMassUnit + 0.5);
 }
 
 /// A point, or a segment of at most kLongestDab. Dabs of one nib in one subpixel may be joined.
@@ -66,6 +68,27 @@ struct Dab {
   std::int32_t y = 0;
   std::uint32_t mass = 0;
 };
+
+/// Adds what a dab gives to each of its four pixels, row after row.
+SPT_PORTABLE void share_out(const Dab& dab, std::uint64_t (&amounts)[4]) {
+  const std::uint64_t right = dab.x & (kSubpixels - 1);
+  const std::uint64_t below = dab.y & (kSubpixels - 1);
+  const std::uint64_t upper = dab.mass * (kSubpixels - below);
+  const std::uint64_t lower = dab.mass * below;
+  amounts[0] += upper * (kSubpixels - right);
+  amounts[1] += upper * right;
+  amounts[2] += lower * (kSubpixels - right);
+  amounts[3] += lower * right;
+}
+
+/// Reads a word that other threads may be raising.
+SPT_PORTABLE std::uint64_t peek(const std::uint64_t* word) {
+#ifdef __CUDA_ARCH__
+  return *static_cast<const volatile std::uint64_t*>(word);
+#else
+  return __atomic_load_n(word, __ATOMIC_RELAXED);
+#endif
+}
 
 /// `Words` is SharedWords or OwnWords.
 template <typename Words>
@@ -84,37 +107,27 @@ struct Inker {
                             const std::uint64_t (&amounts)[4]) const {
     const Window& window = canvas.window;
     const auto fade =
-        static_cast<std::uint64_t>(clamped(nib.width * kFadeUnit + 0.5F, 1.0F, 1.0F * kFadeUnit));
+        static_cast<std::uint32_t>(clamped(nib.width * kFadeUnit + 0.5F, 1.0F, 1.0F * kFadeUnit));
+    const auto width = static_cast<unsigned>(window.width());
+    const auto height = static_cast<unsigned>(window.height());
     SPT_UNROLL
     for (int i = 0; i < 4; ++i) {
       const auto x = static_cast<unsigned>(column + i % 2);
       const auto y = static_cast<unsigned>(row + i / 2);
-      if (amounts[i] == 0 || x >= static_cast<unsigned>(window.width()) ||
-          y >= static_cast<unsigned>(window.height()))
-        continue;
-      std::uint64_t* words =
-          reach(window.left + static_cast<int>(x), window.top + static_cast<int>(y));
+      if (x >= width || y >= height || amounts[i] == 0) continue;
+      const std::size_t pixel = std::size_t{y} * width + x;
+      set_reached(canvas.reached + pixel);
+      std::uint64_t* words = canvas.words_at(pixel);
       Words::add(words + kInkWord, amounts[i] * fade);
       for (int word = kRedWord; word < canvas.layout.words; ++word)
         Words::add(words + word, amounts[i] * fade * (nib.colour >> 8 * (kBlueWord - word) & 0xFF));
     }
   }
 
-  SPT_PORTABLE static void share_out(const Dab& dab, std::uint64_t (&amounts)[4]) {
-    const std::uint64_t right = dab.x & (kSubpixels - 1);
-    const std::uint64_t below = dab.y & (kSubpixels - 1);
-    const std::uint64_t upper = dab.mass * (kSubpixels - below);
-    const std::uint64_t lower = dab.mass * below;
-    amounts[0] += upper * (kSubpixels - right);
-    amounts[1] += upper * right;
-    amounts[2] += lower * (kSubpixels - right);
-    amounts[3] += lower * right;
-  }
-
   SPT_PORTABLE void add_ink(const Nib& nib, const Dab& dab) const {
     std::uint64_t amounts[4] = {};
     share_out(dab, amounts);
-    add_ink(nib, dab.x >> 3, dab.y >> 3, amounts);
+    add_ink(nib, dab.x >> kSubpixelBits, dab.y >> kSubpixelBits, amounts);
   }
 
   /// A pixel is covered in full up to half a pixel inside the edge, and not at all from half a
@@ -129,6 +142,7 @@ struct Inker {
       return static_cast<int>(floor_to_integer(clamped<double>(at + 0.5, low, high)));
     };
     const std::uint64_t tag = static_cast<std::uint64_t>(nib.width * 16) << 32 | nib.colour;
+    const std::uint64_t full = std::uint64_t{255} << 48 | tag;
     const int bottom = within(greater(from.y, to.y) + radius, window.top, window.bottom);
     for (int row = within(lesser(from.y, to.y) - radius, window.top, window.bottom) + share.index;
          row < bottom; row += share.count) {
@@ -139,11 +153,12 @@ struct Inker {
       const int right = within(from.x + near.right, window.left, window.right);
       for (int column = within(from.x + near.left, window.left, window.right); column < right;
            ++column) {
+        if (peek(canvas.words_at(canvas.index(column, row, 0)) + kCoverWord) >= full) continue;
         const double x = column + 0.5 - from.x;
         const double t = clamped((x * end.x + y * end.y) * inverse, 0.0, 1.0);
         const double inside = radius - length_of({t * end.x, t * end.y}, {x, y});
-        const auto level = static_cast<std::uint64_t>(clamped(inside, 0.0, 1.0) * 255 +
-                                                      0.5);  // NOLINT(*-incorrect-roundings)
+        // NOLINTNEXTLINE(*-incorrect-roundings): never negative.
+        const auto level = static_cast<std::uint64_t>(clamped(inside, 0.0, 1.0) * 255 + 0.5);
         if (level > 0) Words::raise(reach(column, row) + kCoverWord, level << 48 | tag);
       }
     }
@@ -179,8 +194,8 @@ struct Inker {
     narrow(from.x, step.x, window.left, window.right);
     narrow(from.y, step.y, window.top, window.bottom);
     const auto mass = static_cast<std::uint32_t>(mass_of(length / count));
-    for (double i = floor(first) + share.index; i < end;
-         i += share.count) {  // NOLINT(*-flp30-c, *FloatLoopCounter): whole numbers.
+    // NOLINTNEXTLINE(*-flp30-c, *FloatLoopCounter): whole numbers.
+    for (double i = floor(first) + share.index; i < end; i += share.count) {
       add_ink(nib, {subpixel_of(from.x + (i + 0.5) * step.x, window.left),
                     subpixel_of(from.y + (i + 0.5) * step.y, window.top), mass});
     }

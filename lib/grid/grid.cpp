@@ -173,8 +173,8 @@ double spanning_pixel(const Range& range, double pixels) {
                   range.size() == 0 ? 0 : 0x1p-40 * std::max(-range.min, range.max));
 }
 
-Georeference fitted_to_data(const Box& box, const std::optional<std::array<int, 2>>& size,
-                            Crs crs) {
+Georeference fitted_to_data(const Box& box, const GridRequest& options, Crs crs) {
+  const std::optional<std::array<int, 2>>& size = options.size;
   const Point most =
       size ? Point{1.0 * (*size)[0], 1.0 * (*size)[1]} : Point{kFitWidth, kFitHeight};
   const Point spanning = {most.x > 0 ? spanning_pixel(box.x, most.x) : 0,
@@ -184,7 +184,7 @@ Georeference fitted_to_data(const Box& box, const std::optional<std::array<int, 
   if (square == 0)
     square = std::max({crs ? 1 / metres_per_unit(*crs) : 1, spanning_pixel(box.x, 2e3),
                        spanning_pixel(box.y, 2e3), 0x1p-40 * std::hypot(box.x.min, box.y.min)});
-  if (size && most.x > 0 && most.y > 0) {
+  if (size && most.x > 0 && most.y > 0 && !options.needs_square_pixels) {
     return centred_on(box,
                       {spanning.x > 0 ? spanning.x : square, spanning.y > 0 ? spanning.y : square},
                       most, std::move(crs));
@@ -213,7 +213,7 @@ Georeference covering_data(const Box& data, Point pixel, bool align, const Crs& 
 
 Box with_margin(Box box, const GridRequest& options, const Crs& crs) {
   if (options.margin_pixels > 0) {
-    const Georeference plain = fitted_to_data(box, options.size, crs);
+    const Georeference plain = fitted_to_data(box, options, crs);
     // A grid of a given size has larger pixels once it holds the margin too.
     const auto fitted = [&](double pixel, int count) {
       return std::abs(pixel) / std::max(1 - 2 * options.margin_pixels / count, 0.25);
@@ -271,7 +271,7 @@ Georeference own_grid(const GridRequest& options, const std::vector<SourceLayer>
   if (!options.extent) {
     const Box wide = with_margin(box, options, crs);
     return options.resolution ? covering_data(wide, *options.resolution, options.align_pixels, crs)
-                              : fitted_to_data(wide, options.size, std::move(crs));
+                              : fitted_to_data(wide, options, std::move(crs));
   }
   if (options.resolution)
     return grid_of_resolution(box, *options.resolution, options.align_pixels, std::move(crs));

@@ -16,6 +16,8 @@ struct GridRequest : GridOptions {
   /// What an automatic grid leaves around the vertices.
   double margin_metres = 0;
   double margin_pixels = 0;
+  bool needs_square_pixels =
+      false;                      ///< An automatic grid of a given size is padded, not stretched.
   bool needs_plain_grid = false;  ///< The job measures, and so needs a geotransform.
   bool needs_heights = false;     ///< The job uses Z.
   std::vector<std::string> transformer_options{};  ///< From -to.

@@ -35,7 +35,7 @@ Font::Font(int pixels) {
 
 int Font::trace(const std::string& text, const std::function<void(int, int, float)>& visit) const {
   const std::unique_ptr<wchar_t, decltype(&VSIFree)> letters(
-      CPLRecodeToWChar(text.c_str(), CPL_ENC_UTF8, CPL_ENC_UCS4), VSIFree);
+      CPLRecodeToWChar(text.c_str(), CPL_ENC_UTF8, CPL_ENC_UCS2), VSIFree);
   int pen = 0;
   for (const wchar_t* letter = letters.get(); letter != nullptr && *letter != 0; ++letter) {
     if (FT_Load_Char(face_.get(), *letter,

@@ -19,10 +19,7 @@ void paint_box(Pixmap& image, const Window& box, const std::function<Colour(doub
 RampLabels RampLabels::of(const MapData& data) {
   if (data.style.attribute.empty()) return {"Density", "low", "high"};
   const Range& range = data.palette.value().range();
-  const auto text = [](double value) -> std::string {
-    return std::abs(value) >= 1e3 && std::abs(value) < 1e12 ? CPLSPrintf("%.0f", value)
-                                                            : CPLSPrintf("%.4g", value);
-  };
+  const auto text = [](double value) -> std::string { return CPLSPrintf("%.12g", value); };
   return {data.style.attribute, "≤ " + text(range.min), "≥ " + text(range.max)};
 }
 

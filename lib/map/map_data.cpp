@@ -72,6 +72,7 @@ MapData::MapData(MapOptions given, Use use, const Progress& progress, const Noti
   GridRequest request = {options.grid, options.source.name, options.output.name, false, threads};
   constexpr double kMarginPixels = 12;
   request.margin_pixels = kMarginPixels;
+  request.needs_square_pixels = true;
   placement = place(request, layers, nullptr, notify);
   for (source::PlacedLayer& layer : placement.layers)
     layer.boxes = std::make_shared<source::MapBoxes>(layer.blocks);

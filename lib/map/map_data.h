@@ -31,8 +31,8 @@ struct MapData {
   std::optional<Palette> palette;
   Placement placement;  ///< Its layers serve any grid in its CRS.
   double greatest_field_width = 0;
-  double metres_per_unit =
-      1;  ///< On the ground, in the middle of the map. Set only if a width needs it.
+  /// On the ground, in the middle of the map. Set only if a width needs it.
+  double metres_per_unit = 1;
 };
 
 }  // namespace spt

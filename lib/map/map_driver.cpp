@@ -91,15 +91,15 @@ class LiveMap {
       CPLDebug(kMapDriverName, "%s", notice.c_str());
     };
     MapOptions options = file_.options;
-    options.resources.working_megabytes = std::size_t{1}
-                                          << 24;  // So that nothing goes to a temporary file.
+    // So much that nothing goes to a temporary file.
+    options.resources.working_megabytes = std::size_t{1} << 24;
     data_.emplace(
         options, MapData::Use::browsing, [](double) {}, notify);
     easel_.emplace(file_.options.resources, options.source.open, true,
                    driver::scratch_storage_near("", SIZE_MAX / 2), notify);
     easel_->expect(stored_points(data_->layers));
-    cuda::settle_start();  // The program may end at any time, and must not tear CUDA down as it
-                           // starts.
+    // The program may end at any time, and must not tear CUDA down as it starts.
+    cuda::settle_start();
     scene_.emplace(*data_, *easel_, Choice());
   }
 

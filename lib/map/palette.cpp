@@ -53,8 +53,12 @@ Range usual_range(const std::vector<SourceLayer>& layers, const std::string& fie
           ": that field shows no numbers. To colour by its texts use -by, or else give -range"));
   std::ranges::sort(values);
   const std::size_t outliers = values.size() / kOneIn;
-  const Range usual = {values[outliers], values[values.size() - 1 - outliers]};
-  return usual.size() > 0 ? usual : Range{values.front(), values.back()};
+  Range range = {values[outliers], values[values.size() - 1 - outliers]};
+  if (range.size() == 0) range = {values.front(), values.back()};
+  // The legend shows the ends, so they are moved out to round numbers.
+  const double step = std::pow(10, std::floor(std::log10(range.size())) - 1);
+  if (!std::isnormal(step)) return range;
+  return {std::floor(range.min / step) * step, std::ceil(range.max / step) * step};
 }
 
 // The setting for a class, or else for a layer, or else for all.

@@ -46,8 +46,8 @@ class Pixmap {
     std::size_t place = index(column, row);
     for (const float part :
          {paint.colour.red, paint.colour.green, paint.colour.blue, paint.opacity * 255}) {
-      bytes_[place] =
-          static_cast<std::uint8_t>(part + 0.5F);  // NOLINT(*-incorrect-roundings): never negative.
+      // NOLINTNEXTLINE(*-incorrect-roundings): never negative.
+      bytes_[place] = static_cast<std::uint8_t>(part + 0.5F);
       place += window_.area();
     }
   }

@@ -19,7 +19,8 @@ class Composer {
         ramp_(data.palette.value().ramp()),
         shading_(shading),
         colour_(colour),
-        fill_opacity_(static_cast<float>(fill_opacity_of(data))) {}
+        fill_opacity_(static_cast<float>(fill_opacity_of(data))),
+        tints_outlines_(fill_opacity_ > 0.5 && !style_.outline && has_only_polygons(data)) {}
 
   Paint background() const { return {style_.background, style_.is_transparent ? 0.0F : 1.0F}; }
 
@@ -39,6 +40,8 @@ class Composer {
     constexpr float kFaintest = 0.16F;
     constexpr float kFaintestWide = 0.7F;
     constexpr float kMostGlow = 0.9F;
+    constexpr float kOutlineTint = 0.35F;
+    constexpr float kTwoOutlines = 2.5F;  // The ink of an edge that neighbours share.
     const float ink = ink_of(words);
     const float cover = static_cast<float>(words[burn::kCoverWord] >> 48) / 255;
     const float reach = std::max(std::min(ink, 1.0F), cover);
@@ -56,20 +59,23 @@ class Composer {
     colour = colour.towards(Colour::of(static_cast<std::uint32_t>(words[burn::kCoverWord])),
                             cover / reach);
     // A field's colours must stay those of its legend.
-    if (style_.attribute.empty())
-      colour = colour.towards(Colour::of(style_.background.is_dark() ? 0xFFFFFF : 0x000010),
-                              kMostGlow * shade.glow);
+    float tint = style_.attribute.empty() ? kMostGlow * shade.glow : 0;
+    // An outline would not show on a strong fill of its own colour. Where outlines crowd, they
+    // stand in for the fill, and keep its colour.
+    if (tints_outlines_) tint = std::max(tint, kOutlineTint * shading_.at(kTwoOutlines).rank);
+    colour = colour.towards(Colour::of(style_.background.is_dark() ? 0xFFFFFF : 0x000010), tint);
     return {colour,
             std::max(std::lerp(kFaintest, 1.0F, shade.rank) * reach, kFaintestWide * cover)};
   }
 
  private:
+  static bool has_only_polygons(const MapData& data) {
+    return !data.has(format::PartKind::line) && !data.has(format::PartKind::point);
+  }
   static double fill_opacity_of(const MapData& data) {
     const Style& style = data.style;
     const bool colours_mean_more = !style.attribute.empty() || style.by || !style.has_outlines;
-    const bool lies_under_others =
-        data.has(format::PartKind::line) || data.has(format::PartKind::point);
-    return style.fill_opacity.value_or(colours_mean_more && !lies_under_others ? 0.85 : 0.3);
+    return style.fill_opacity.value_or(colours_mean_more && has_only_polygons(data) ? 0.85 : 0.3);
   }
 
   const Style& style_;
@@ -77,6 +83,7 @@ class Composer {
   const Shading& shading_;
   Colour colour_;
   float fill_opacity_;
+  bool tints_outlines_;
 };
 
 }  // namespace

@@ -28,8 +28,8 @@ double pixel_size_at(int zoom) {
 
 MapOptions in_web_mercator(MapOptions options) {
   options.grid.target_crs = "EPSG:3857";
-  options.source.open.mapping =
-      format::Mapping::never;  // A file that is cut short then costs only its tiles.
+  // A file that is cut short then costs only its tiles.
+  options.source.open.mapping = format::Mapping::never;
   return options;
 }
 
@@ -252,11 +252,11 @@ void serve_map(const MapOptions& options, const Progress& progress, const Notify
                           [&](const HttpRequest& request) { return map.answer(request); });
   announce(server.address());
   for (;; std::this_thread::sleep_for(kPause)) {
-    progress(0);
     try {
+      progress(0);
       map.use_idle_time(part_of(progress, 0, 0));
     } catch (const Cancelled&) {
-      throw;
+      return;
     } catch (const Error& error) {
       CPLError(CE_Warning, CPLE_AppDefined, "%s", error.what());
     }

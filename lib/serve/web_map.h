@@ -34,7 +34,7 @@ class WebMap {
   std::atomic<int> next_zoom_ = -1;  ///< To prepare. It starts from that of the first tile.
 };
 
-/// Serves until `progress` throws. `announce` gets the address.
+/// Serves until `progress` throws Cancelled, and then returns. `announce` gets the address.
 void serve_map(const MapOptions& options, const Progress& progress, const Notify& notify,
                const Notify& announce);
 

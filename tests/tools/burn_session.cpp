@@ -1,7 +1,8 @@
 // Runs many burns in one process, so that the tests start CUDA, or a sanitizer, only once.
 //
 // Each line of input is a folder and then a command line, separated by tabs; --config options last
-// for that line. The answer is the burn's messages and then a line "exit 0" or "exit 1".
+// for that line, and a first argument "map" draws a map. The answer is the burn's messages and then
+// a line "exit 0" or "exit 1".
 #include <cpl_string.h>
 #include <gdal.h>
 
@@ -11,6 +12,7 @@
 #include "apps/tool.h"
 #include "lib/burn/burn.h"
 #include "lib/gdal/guard.h"
+#include "lib/map/picture.h"
 
 namespace spt {
 namespace {
@@ -23,9 +25,13 @@ int burn_line(const std::string& line) {
   const int count = GDALGeneralCmdLineProcessor(given.size(), &words, 0);
   if (count < 1) return 1;
   const CPLStringList owner(words);
-  burn_vectors(
-      parse_command_line<BurnOptions>({words + 1, words + count}), [](double) {},
-      [](const std::string& notice) { std::cout << notice << '\n'; });
+  const Progress silent = [](double) {};
+  const Notify print = [](const std::string& notice) { std::cout << notice << '\n'; };
+  if (count > 1 && std::string_view(words[1]) == "map") {
+    draw_map(parse_command_line<MapOptions>({words + 2, words + count}), silent, print);
+  } else {
+    burn_vectors(parse_command_line<BurnOptions>({words + 1, words + count}), silent, print);
+  }
   return 0;
 }
 
