@@ -67,6 +67,8 @@ def test_the_plugins_work_there_and_the_driver_has_no_cuda(prefix, sample):
     assert b"libcuda" not in driver.read_bytes() and b"libgdal_spt" not in driver.read_bytes()
     env = {"GDAL_DRIVER_PATH": str(driver.parent)}
     assert "SPT" in run("ogrinfo", sample, env=env).stdout
+    run("gdal_gpu_map", sample, "us.sptmap")
+    assert "SPTMAP" in run("gdalinfo", "us.sptmap", env=env).stdout
     if GDAL_VERSION >= (3, 11):
         run("gdal", "vector", "gpu-burn", sample, "out.tif", env=env)
         assert_same_cells(read_raster("out.tif").cells, burn(sample).cells)
@@ -78,6 +80,7 @@ def test_the_plugins_work_there_and_the_driver_has_no_cuda(prefix, sample):
         "gdal_gpu_burn",
         "gdal_gpu_change",
         "gdal_gpu_fill",
+        "gdal_gpu_map",
         "gdal_gpu_zonal",
         "gdal_spt_merge",
         "spt_make_benchmark",

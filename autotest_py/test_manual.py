@@ -53,6 +53,14 @@ def test_zonal():
     run_python(*examples("gdal_gpu_zonal.md", "python"), "shapely")
 
 
+def test_map():
+    run("gdal_spt_merge", "us.spt", "tl_2020_51063_edges.zip")
+    Path("roads.json").write_text(*examples("gdal_gpu_map.md", "json"))
+    run("bash", "-ec", "\n".join(examples("gdal_gpu_map.md", "sh")))
+    run_python(*examples("gdal_gpu_map.md", "python"))
+    assert read_raster("view.png").cells.std() > 5
+
+
 def test_tutorial(data):
     tracts = shutil.copy(data / "tiger/tl_2020_51063_tract20.zip", ".")
     made_up = "SELECT COUNTYFP20, 3000 AS POP20 FROM tl_2020_51063_tract20"

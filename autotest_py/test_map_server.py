@@ -58,7 +58,7 @@ def first_vertex(source):
 
 @pytest.mark.parametrize(
     ("style", "resident_bytes"),
-    [([], "1e18"), (["-by", "MTFCC", "-width", "2px"], "1e18"), (["-a", "LENGTH"], "3e6")],
+    [([], "1e12"), (["-by", "MTFCC", "-width", "2px"], "1e12"), (["-a", "LENGTH"], "3e6")],
 )
 def test_tiles_put_together_are_one_picture(nation, style, resident_bytes, device):
     with serving(nation, style, device, {"SPT_GPU_RESIDENT_BYTES": resident_bytes}) as server:

@@ -61,11 +61,12 @@ struct Rings {
   const Part* parts;
   const Point* points;  ///< In map coordinates.
   const double* z;
-  const std::uint8_t* reversed;  ///< For each part: whether it is traversed backwards.
+  /// For each part: whether it is traversed backwards. It may be null if no part is a ring.
+  const std::uint8_t* reversed;
 
   /// A polygon takes the Z of the first vertex of its traversal.
   SPT_PORTABLE double z_of_unit(std::uint32_t unit) const {
-    if (z == nullptr) return 0;
+    if (z == nullptr || !parts[unit].is_ring()) return 0;
     return z[parts[unit].first_point + (reversed[unit] != 0 ? parts[unit].point_count - 1 : 0)];
   }
 

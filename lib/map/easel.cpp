@@ -83,7 +83,9 @@ Easel::Drawn Easel::draw(Pass& pass, const burn::Drawing& drawing, const Window&
   const bool is_large = points > kPointsOfASmallDrawing || resources_.device == Device::gpu;
   while (is_large && !turn.try_lock_for(kPatience)) progress(0);
   progress(0);
-  drawn.tile = is_large && turns_to_gpu(points) ? device_.run(on_gpu, on_cpu, notify_) : on_cpu();
+  // A GPU that holds the blocks is quicker for a small drawing too, unless that has to wait for it.
+  const bool has_turn = is_large || (is_lasting_ && has_used_gpu_ && turn.try_lock());
+  drawn.tile = has_turn && turns_to_gpu(points) ? device_.run(on_gpu, on_cpu, notify_) : on_cpu();
   return drawn;
 }
 

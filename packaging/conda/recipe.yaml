@@ -38,6 +38,7 @@ requirements:
     # PROJ accepts any sqlite, and an old one overwrites the library that GDAL needs.
     - sqlite >=3.38
     - eigen
+    - freetype
     - isa-l
     - libhwy
     - libtiff >=4.5

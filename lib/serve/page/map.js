@@ -94,7 +94,7 @@ async function loadView({ bounds: [west, south, east, north], legend_entries: le
   if ([zoom, lat, lng].every(Number.isFinite)) {
     map.setView([lat, lng], zoom, { animate: false });
   } else {
-    map.fitBounds([[south, west], [north, east]], { maxZoom: 18 });
+    map.fitBounds([[south, west], [north, east]], { maxZoom: 18, paddingBottomRight: [byId("panel").offsetWidth, 0] });
   }
   showLegend(legend);
   redraw();
