@@ -192,7 +192,7 @@ void score_pixels(const PanelLayout& layout, const std::uint8_t* panel, std::siz
     centre(layout, panel, first + done, size, model.means.data(), rows);
     test_pixels(model, rows, round_up<std::size_t>(size, kStep), chi2, no_change, mad);
     std::fill(mad + model.variates * kRow, mad + variates * kRow, 0.0);
-    for (std::size_t n = 0; n < size; ++n) changed[n] = no_change[n] < alpha ? 1 : 0;
+    for (std::size_t n = 0; n < size; ++n) changed[n] = no_change[n] >= alpha ? 0 : 1;
     const std::uint8_t* HWY_RESTRICT validity = panel + layout.validity_offset() + first + done;
     for (std::size_t plane = 0; plane < planes; ++plane) {
       const double* from = changed + plane * kRow;

@@ -129,7 +129,8 @@ double shrinkage(int degrees) {
 }
 
 MadFit fit_mad(const Moments& plain, std::size_t x_count, const std::vector<bool>& is_whole,
-               const MadSettings& settings, const PixelPass& pass) {
+               const MadSettings& settings, const PixelPass& pass,
+               const std::optional<Moments>& start) {
   MadFit fit = fit_once(plain, x_count, find_lone_variables(plain, x_count, pass), false, {});
   fit.iterations = 1;
   fit.converged = fit.model.precisions.empty();
@@ -143,8 +144,9 @@ MadFit fit_mad(const Moments& plain, std::size_t x_count, const std::vector<bool
     if (fit.iterations == 1 && !settings.textbook) same = identical_majority(plain, x_count, pass);
     if (same) rounding.clear();  // A copy has the same rounding, so none shows in the difference.
     if (same && !varies_in_every_band(*same, plain, x_count)) same.reset();
-    MadFit next = same ? fit_to(*same) : MadFit();
-    if (!same || next.canonical.rank() < fit.canonical.rank()) next = fit_to(pass({&fit.model}));
+    const std::optional<Moments>& given = same || fit.iterations > 1 ? same : start;
+    MadFit next = given ? fit_to(*given) : MadFit();
+    if (!given || next.canonical.rank() < fit.canonical.rank()) next = fit_to(pass({&fit.model}));
     if (next.canonical.rank() < fit.canonical.rank()) break;
     next.iterations = fit.iterations + 1;
     next.converged = has_settled(next.model, fit.model);

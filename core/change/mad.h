@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "core/change/cca.h"
 #include "core/change/pixels.h"
@@ -41,9 +42,11 @@ using PixelPass = std::function<Moments(const Weighting&)>;
 
 /// `plain` has all valid pixels with weight 1. The iteration also ends, on the step before, if the
 /// weights would lower the rank.
-/// `is_whole` says of each variable whether it has been rounded to whole numbers.
+/// `is_whole` says of each variable whether it has been rounded to whole numbers. With a `start`,
+/// the second iteration fits that.
 MadFit fit_mad(const Moments& plain, std::size_t x_count, const std::vector<bool>& is_whole,
-               const MadSettings& settings, const PixelPass& pass);
+               const MadSettings& settings, const PixelPass& pass,
+               const std::optional<Moments>& start = {});
 
 struct Line {
   double gain = 1;

@@ -9,6 +9,10 @@ namespace spt::fill {
 /// equations are too ill-conditioned for doubles across thousands of cells.
 inline constexpr double kLeastTension = 1e-6;
 
+/// The defaults. With them a slope carries on for about 6 cells, and for about 100.
+inline constexpr double kTensionOfOpenGround = 0.03;
+inline constexpr double kTensionOfAnEnclosedVoid = 1e-4;
+
 /// The coefficients of one cell's equation, by the offset of the cell that each multiplies.
 struct Equation {
   double coefficients[5][5] = {};

@@ -7,14 +7,14 @@
 
 #include "core/common/pages.h"
 #include "core/fill/cycle_steps.h"
-#include "core/fill/vector_steps.h"
+#include "core/fill/sparse_steps.h"
 
 namespace spt::fill {
 
-using Step =
-    std::variant<Assemble, Coarsen<Diamond>, Coarsen<Square>, Smooth<Diamond>, Smooth<Square>,
-                 Residual<Diamond>, Residual<Square>, Multiply, Restrict<Diamond>, Restrict<Square>,
-                 Prolong<Diamond>, Prolong<Square>, Export, Clear, Combine, Compare, Fold>;
+using Step = std::variant<SetRuns, Assemble, Coarsen<Diamond>, Coarsen<Square>, Smooth<Diamond>,
+                          Smooth<Square>, Residual<Diamond>, Residual<Square>, Multiply,
+                          Restrict<Diamond>, Restrict<Square>, Prolong<Diamond>, Prolong<Square>,
+                          Export, Clear, Combine, Compare, Fold, SparseProduct, SparseSmooth>;
 
 /// Runs the kinds of step in the variant `Steps`. For one thread at a time. Calls take effect in
 /// order.

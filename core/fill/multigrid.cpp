@@ -1,46 +1,19 @@
 #include "core/fill/multigrid.h"
 
-#include <numbers>
-
 namespace spt::fill {
-namespace {
 
-constexpr std::ptrdiff_t kMostCoarsestCells = 600;
-constexpr int kShortestHalved = 4;
-
-// Coarse cells that share their only unknowns make a singular matrix. This share of the diagonal is
-// added to the coarsest one.
-constexpr double kCoarsestShift = 1e-9;
-
-// Samples weigh more, against smoothness, on each coarser level, and slow Gauss-Seidel down. More
-// sweeps there are cheap, and keep the iterations from growing with the number of levels.
-int sweeps_at(std::size_t depth) {
-  return static_cast<int>(std::min<std::size_t>(depth + 1, 6));
-}
-
-}  // namespace
-
-// Gauss-Seidel smooths only along the shorter side of a long cell, so only that axis is halved
-// until the cells are nearly square.
 Multigrid::Multigrid(const Problem& problem)
     : finest_(Level<Diamond>::of_size(problem.width, problem.height)) {
-  double aspect = median_of(problem.aspects);
-  int width = problem.width;
-  int height = problem.height;
+  LevelShape shape = {problem.width, problem.height, median_of(problem.aspects)};
   do {
-    const bool is_narrow = width < kShortestHalved;
-    const bool is_low = height < kShortestHalved;
-    const Axis across = {!is_narrow && (is_low || aspect <= std::numbers::sqrt2) ? 2 : 1};
-    const Axis down = {!is_low && (is_narrow || aspect >= 1 / std::numbers::sqrt2) ? 2 : 1};
-    width = across.coarse_cells(width);
-    height = down.coarse_cells(height);
-    aspect = aspect * across.ratio / down.ratio;
-    coarse_.push_back({Level<Square>::of_size(width, height), across, down});
-  } while (std::ptrdiff_t{width} * height > kMostCoarsestCells);
+    const Axes axes = shape.coarsen();
+    coarse_.push_back({Level<Square>::of_size(shape.width, shape.height), axes.across, axes.down});
+  } while (std::ptrdiff_t{shape.width} * shape.height > kMostCoarsestCells);
 }
 
-std::size_t Multigrid::bytes_needed(const Problem& problem) {
-  return Multigrid(problem).lay_out(problem, nullptr);
+double Multigrid::host_bytes_needed(const Problem& problem) {
+  return static_cast<double>(Multigrid(problem).lay_out(problem, nullptr)) +
+         1.0 * sizeof(double) * problem.width * problem.height;
 }
 
 Multigrid::Multigrid(Machine& machine, const Problem& problem) : Multigrid(problem) {
@@ -62,8 +35,13 @@ std::size_t Multigrid::lay_out(const Problem& problem, double* start) {
   };
   const std::ptrdiff_t size = finest_.stride();
   finest_.planes = take(Diamond::kPlanes * size);
-  vectors_ = {take(size), take(size), take(size),
-              take(size), take(size), take(comparison_space(size))};
+  vectors_ = {finest_.size,
+              take(size),
+              take(size),
+              take(size),
+              take(size),
+              take(size),
+              take(comparison_space(size))};
   std::ptrdiff_t largest = size;
   for (Coarse& coarse : coarse_) {
     coarse.level.planes = take(Square::kPlanes * coarse.level.stride());
@@ -73,12 +51,14 @@ std::size_t Multigrid::lay_out(const Problem& problem, double* start) {
   }
   scratch_ = take(largest);
   aspects_ = take(std::ssize(problem.aspects));
-  if (problem.samples != nullptr) {
+  const auto take_rows = [&](const Samples* samples) -> SampleRows {
     constexpr std::size_t kWords = sizeof(Sample) / sizeof(double);
-    samples_ = reinterpret_cast<Sample*>(
-        take(static_cast<std::ptrdiff_t>(problem.samples->size() * kWords)));
-    row_starts_ = reinterpret_cast<std::size_t*>(take(std::ptrdiff_t{problem.height} + 1));
-  }
+    if (samples == nullptr) return {};
+    return {reinterpret_cast<Sample*>(take(static_cast<std::ptrdiff_t>(samples->size() * kWords))),
+            reinterpret_cast<std::size_t*>(take(std::ptrdiff_t{problem.height} + 1))};
+  };
+  data_ = take_rows(problem.samples);
+  ties_ = take_rows(problem.ties);
   return static_cast<std::size_t>(used) * sizeof(double);
 }
 
@@ -86,15 +66,24 @@ void Multigrid::assemble(const Problem& problem) {
   machine_->upload(aspects_, problem.aspects.data(), problem.aspects.size_bytes());
   if (problem.cells != nullptr) {
     machine_->upload(scratch_, problem.cells, sizeof(double) * problem.width * problem.height);
+  } else if (!problem.absent.empty()) {
+    const std::shared_ptr<void>& runs = absent_runs_ =
+        machine_->allocate(problem.absent.size_bytes());
+    machine_->upload(runs.get(), problem.absent.data(), problem.absent.size_bytes());
+    machine_->run(Clear{finest_.size, scratch_, kUnknown});
+    machine_->run(SetRuns{static_cast<const Run*>(runs.get()),
+                          static_cast<int>(problem.absent.size()), problem.width, kAbsent,
+                          scratch_});
   }
-  if (const Samples* samples = problem.samples) {
-    machine_->upload(samples_, samples->all.get(), samples->size() * sizeof(Sample));
-    machine_->upload(row_starts_, samples->row_starts.data(),
+  for (const auto& [samples, rows] : {std::pair(problem.samples, data_), {problem.ties, ties_}}) {
+    if (samples == nullptr) continue;
+    machine_->upload(rows.samples, samples->all.get(), samples->size() * sizeof(Sample));
+    machine_->upload(rows.starts, samples->row_starts.data(),
                      std::span(samples->row_starts).size_bytes());
   }
   machine_->run(Assemble{finest_, vectors_.right_side, problem.tension, scale_of(problem.values),
-                         aspects_, problem.cells != nullptr ? scratch_ : nullptr, samples_,
-                         row_starts_});
+                         aspects_, problem.cells != nullptr || absent_runs_ ? scratch_ : nullptr,
+                         data_, ties_});
 }
 
 template <typename Shape>
@@ -159,6 +148,15 @@ void Multigrid::descend(const Level<Shape>& level, std::size_t depth, const doub
   machine_->run(Prolong<Shape>{transfer(level, depth), next.solution, out});
   for (int pass = passes - 1; pass >= 0; --pass)
     machine_->run(Smooth<Shape>{level, right_side, out, pass % Shape::kColours});
+}
+
+void Multigrid::find_residual() {
+  machine_->run(
+      Residual<Diamond>{finest_, vectors_.right_side, vectors_.solution, vectors_.residual});
+}
+
+void Multigrid::multiply(const double* vector, double* out) {
+  machine_->run(Multiply{finest_, vector, out});
 }
 
 void Multigrid::cycle(const double* right_side, double* out) {

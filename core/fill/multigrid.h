@@ -1,37 +1,27 @@
-// A problem's matrix on a machine, and a symmetric multigrid V-cycle that nearly inverts it.
+// Multigrid on a whole rectangle.
 #pragma once
 
 #include <optional>
 #include <vector>
 
 #include "core/fill/cholesky.h"
-#include "core/fill/machine.h"
 #include "core/fill/problem.h"
+#include "core/fill/system.h"
 
 namespace spt::fill {
 
-class Multigrid {
+class Multigrid final : public System {
  public:
-  /// Vectors of the finest level, for the caller's iteration. All but the first start at zero.
-  struct Vectors {
-    double* right_side;
-    double* solution;
-    double* residual;
-    double* direction;
-    double* product;
-    double* comparison_space;
-  };
-
-  /// What the constructor allocates. It reads no cell.
-  static std::size_t bytes_needed(const Problem& problem);
+  /// What the constructor allocates, and the result. It reads no cell.
+  static double host_bytes_needed(const Problem& problem);
 
   Multigrid(Machine& machine, const Problem& problem);
 
   const Level<Diamond>& finest() const { return finest_; }
-  const Vectors& vectors() const { return vectors_; }
 
-  /// Sets `out` to an approximate solution for `right_side`.
-  void cycle(const double* right_side, double* out);
+  void find_residual() override;
+  void multiply(const double* vector, double* out) override;
+  void cycle(const double* right_side, double* out) override;
 
  private:
   struct Coarse {
@@ -56,13 +46,13 @@ class Multigrid {
 
   Machine* machine_ = nullptr;
   std::shared_ptr<void> memory_;
+  std::shared_ptr<void> absent_runs_;
   Level<Diamond> finest_;
   std::vector<Coarse> coarse_;  ///< At least one.
-  Vectors vectors_{};
   double* scratch_ = nullptr;
   double* aspects_ = nullptr;
-  Sample* samples_ = nullptr;
-  std::size_t* row_starts_ = nullptr;
+  SampleRows data_;
+  SampleRows ties_;
   std::optional<Cholesky> coarsest_;
 };
 

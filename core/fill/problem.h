@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/fill/runs.h"
 #include "core/fill/samples.h"
 #include "core/fill/setup_steps.h"
 
@@ -23,12 +24,14 @@ struct Problem {
   double tension = 1;  ///< From kLeastTension to 1.
   /// The width of a cell over its height, for each row and for one more above and below.
   std::span<const double> aspects;
-  /// Row by row: a known value, kUnknown or kAbsent. Null if all are unknown.
+  /// Row by row: a known value, kUnknown or kAbsent. It may be null.
   const double* cells = nullptr;
-  /// Only where all cells are unknown.
+  /// Those that have a weight reach only unknown cells.
   const Samples* samples = nullptr;
   /// Of the known cells or the samples. Not empty.
   Range values;
+  const Samples* ties = nullptr;  ///< More samples.
+  std::span<const Run> absent{};  ///< Without `cells`, all others are unknown.
 };
 
 inline double median_of(std::span<const double> values) {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/common/pages.h"
+
 namespace spt::fill {
 namespace {
 
@@ -54,6 +56,20 @@ std::vector<std::size_t> leaders_of(const Runs& set, int steps) {
   return leaders;
 }
 
+// Each run reaches from `up` rows above it to `down` below, and `reach` says how far in row y.
+Runs grown(const Runs& set, int up, int down, const auto& reach) {
+  Runs out(set.width(), set.height());
+  std::vector<Interval> reached;
+  for (int y = 0; y < set.height(); ++y) {
+    reached.clear();
+    for (const Run& run : set.rows(y - down, std::int64_t{y} + up + 1))
+      reached.push_back(reach(run, y));
+    std::ranges::sort(reached, {}, &Interval::left);
+    for (const Interval& interval : reached) out.add(y, interval.left, interval.right);
+  }
+  return out;
+}
+
 }  // namespace
 
 void Runs::add(int y, std::int64_t left, std::int64_t right) {
@@ -88,6 +104,8 @@ std::optional<std::size_t> Runs::find(int x, int y) const {
   return runs.front().first + static_cast<std::size_t>(x - runs.front().left);
 }
 
+Cells::Cells(Runs set) : runs(std::move(set)), values(host_array<double>(runs.cells())) {}
+
 Runs without(const Runs& set, const Runs& removed) {
   Runs out(set.width(), set.height());
   for (const Run& run : set.all()) {
@@ -102,6 +120,15 @@ Runs without(const Runs& set, const Runs& removed) {
   return out;
 }
 
+Runs united(const Runs& a, const Runs& b) {
+  std::vector<Run> both(a.all().size() + b.all().size());
+  const auto start = [](const Run& run) { return std::pair(run.y, run.left); };
+  std::ranges::merge(a.all(), b.all(), both.begin(), {}, start, start);
+  Runs out(a.width(), a.height());
+  for (const Run& run : both) out.add(run.y, run.left, run.right);
+  return out;
+}
+
 Runs complement(const Runs& set) {
   Runs everything(set.width(), set.height());
   for (int y = 0; y < set.height(); ++y) everything.add(y, 0, set.width());
@@ -109,18 +136,16 @@ Runs complement(const Runs& set) {
 }
 
 Runs widened(const Runs& set, int steps) {
-  Runs out(set.width(), set.height());
-  std::vector<Interval> reached;
-  for (int y = 0; y < set.height(); ++y) {
-    reached.clear();
-    for (const Run& run : set.rows(y - steps, std::int64_t{y} + steps + 1)) {
-      const std::int64_t across = steps - std::abs(run.y - y);
-      reached.push_back({run.left - across, run.right + across});
-    }
-    std::ranges::sort(reached, {}, &Interval::left);
-    for (const Interval& interval : reached) out.add(y, interval.left, interval.right);
-  }
-  return out;
+  return grown(set, steps, steps, [&](const Run& run, int y) -> Interval {
+    const std::int64_t across = steps - std::abs(run.y - y);
+    return {run.left - across, run.right + across};
+  });
+}
+
+Runs boxed(const Runs& set, int before, int after) {
+  return grown(set, before, after, [&](const Run& run, int) -> Interval {
+    return {run.left - before, std::int64_t{run.right} + after};
+  });
 }
 
 Runs deeper_than(const Runs& set, double distance) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -37,6 +38,13 @@ class Runs {
   std::span<const Run> row_from(int x, int y) const;
   /// The cell's number, if it is in the set.
   std::optional<std::size_t> find(int x, int y) const;
+  /// Calls visit(x, y, number) for each cell in turn.
+  template <typename Visit>
+  void for_each(Visit visit) const {
+    for (const Run& run : runs_) {
+      for (int x = run.left; x < run.right; ++x) visit(x, run.y, run.first + (x - run.left));
+    }
+  }
 
  private:
   int width_;
@@ -45,10 +53,23 @@ class Runs {
   std::vector<std::size_t> row_starts_;  ///< Up to the last row that has a run.
 };
 
+/// A value for each cell of a set.
+struct Cells {
+  explicit Cells(Runs set);
+
+  double* of(const Run& run) const { return values.get() + run.first; }
+
+  Runs runs;
+  std::shared_ptr<double[]> values;
+};
+
 Runs without(const Runs& set, const Runs& removed);
+Runs united(const Runs& a, const Runs& b);
 Runs complement(const Runs& set);
 /// With every cell that is at most `steps` moves along rows and columns away.
 Runs widened(const Runs& set, int steps);
+/// With every cell from `before` above and left of one of its own to `after` below and right of it.
+Runs boxed(const Runs& set, int before, int after);
 /// The cells whose centre is more than `distance` from that of each cell outside the set.
 Runs deeper_than(const Runs& set, double distance);
 

@@ -1,9 +1,11 @@
 #include "core/fill/samples.h"
 
+#include <numeric>
 #include <tuple>
 
 #include "core/common/pages.h"
 #include "core/common/parallel.h"
+#include "core/fill/problem.h"
 
 namespace spt::fill {
 namespace {
@@ -39,10 +41,6 @@ void SampleCollector::add(const Vertex& at, double weight) {
   ++size_;
 }
 
-void SampleCollector::add_point(const Vertex& point) {
-  add(point, weight_);
-}
-
 void SampleCollector::add_segment(const Vertex& from, const Vertex& to) {
   Range part = {0, 1};
   clip_to(from.x, to.x, width_, part);
@@ -55,12 +53,31 @@ void SampleCollector::add_segment(const Vertex& from, const Vertex& to) {
   if (!(length > 0 && length <= 2.0 * width_ + 2.0 * height_)) return;
   const auto pieces = static_cast<std::int64_t>(std::ceil(length));
   const auto count = static_cast<double>(pieces);
+  if (from.value == to.value) {
+    level_samples_ += pieces;
+    levels_.insert(from.value);
+  }
   for (std::int64_t piece = 0; piece < pieces; ++piece) {
     const double t = part.min + part.size() * (static_cast<double>(piece) + 0.5) / count;
     add({from.x + t * (to.x - from.x), from.y + t * (to.y - from.y),
          from.value + t * (to.value - from.value)},
         weight_ * length / count);
   }
+}
+
+double SampleCollector::interval_of(std::span<SampleCollector> collectors) {
+  std::set<double> levels;
+  std::size_t all = 0;
+  std::size_t level = 0;
+  for (SampleCollector& collector : collectors) {
+    levels.merge(collector.levels_);
+    all += collector.size_;
+    level += collector.level_samples_;
+  }
+  if (levels.size() < 2 || 2 * level <= all) return 0;
+  std::vector<double> steps(levels.size());
+  std::adjacent_difference(levels.begin(), levels.end(), steps.begin());
+  return median_of(std::span(steps).subspan(1));
 }
 
 Samples SampleCollector::sorted(std::span<SampleCollector> collectors, unsigned threads) {
@@ -70,6 +87,7 @@ Samples SampleCollector::sorted(std::span<SampleCollector> collectors, unsigned 
     return static_cast<std::size_t>(first_cell(sample.y, any.height_));
   };
   Samples out;
+  out.interval = interval_of(collectors);
   out.row_starts.resize(static_cast<std::size_t>(any.height_) + 1);
   parallel_for(bands, threads, [&](std::size_t band, unsigned) {
     for (const SampleCollector& collector : collectors) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -25,6 +26,8 @@ struct Samples {
   std::shared_ptr<Sample[]> all;
   std::vector<std::size_t> row_starts;  ///< For each row, and one past the end.
   Range values;
+  /// If most samples are from level lines, the median step between their levels. Otherwise 0.
+  double interval = 0;
 
   std::size_t size() const { return row_starts.back(); }
 };
@@ -35,7 +38,8 @@ class SampleCollector {
   /// `weight` is that of a point, and of each cell's length of line.
   SampleCollector(int width, int height, double weight = kDefaultWeight);
 
-  void add_point(const Vertex& point);
+  void add_point(const Vertex& point) { add(point, weight_); }
+  void add(const Vertex& at, double weight);
   /// Cuts it into equal pieces of at most one cell, and samples the middle of each.
   void add_segment(const Vertex& from, const Vertex& to);
   std::size_t size() const { return size_; }
@@ -44,7 +48,7 @@ class SampleCollector {
   static Samples sorted(std::span<SampleCollector> collectors, unsigned threads);
 
  private:
-  void add(const Vertex& at, double weight);
+  static double interval_of(std::span<SampleCollector> collectors);
 
   int width_;
   int height_;
@@ -53,6 +57,8 @@ class SampleCollector {
   std::vector<std::vector<Sample>> bands_;  ///< Runs of rows, which are sorted separately.
   std::size_t size_ = 0;
   Range values_;
+  std::set<double> levels_;
+  std::size_t level_samples_ = 0;
 };
 
 }  // namespace spt::fill

@@ -5,6 +5,7 @@
 #include <cfloat>
 
 #include "core/fill/energy.h"
+#include "core/fill/runs.h"
 
 namespace spt::fill {
 
@@ -17,16 +18,37 @@ struct Scale {
   SPT_PORTABLE double restored(double value) const { return centre + value * radius; }
 };
 
+/// Gives one value to some of the cells, which lie row by row.
+struct SetRuns {
+  const Run* runs;
+  int count;
+  int width;
+  double value;
+  double* cells;
+
+  Extent extent() const { return {count, 1}; }
+  SPT_PORTABLE void operator()(int number, int /*place*/) const {
+    const Run run = runs[number];
+    for (int x = run.left; x < run.right; ++x) cells[std::ptrdiff_t{run.y} * width + x] = value;
+  }
+};
+
+/// As Samples has them. Null for none.
+struct SampleRows {
+  Sample* samples = nullptr;
+  std::size_t* starts = nullptr;
+};
+
 /// The finest level's matrix and right-hand side.
 struct Assemble {
   Level<Diamond> level;
   double* right_side;
   double tension;
   Scale scale;
-  const double* aspects;          ///< From the row above the first.
-  const double* cells;            ///< As Problem::cells.
-  const Sample* samples;          ///< As Samples has them, or null.
-  const std::size_t* row_starts;  ///< Into `samples`.
+  const double* aspects;  ///< From the row above the first.
+  const double* cells;    ///< As Problem::cells.
+  SampleRows data;
+  SampleRows ties;
 
   Extent extent() const { return level.by_rows(); }
 
@@ -39,7 +61,8 @@ struct Assemble {
     Equation equation = smoothness_equation(
         tension, aspects + y + 1, [&](int dx, int dy) { return is_present(x + dx, y + dy); });
     double sum = 0;
-    if (samples != nullptr) add_samples(x, y, equation, sum);
+    if (data.samples != nullptr) add_samples(data, x, y, equation, sum);
+    if (ties.samples != nullptr) add_samples(ties, x, y, equation, sum);
     if (cells != nullptr) move_known_cells(x, y, equation, sum);
     right_side[own] = sum;
     SPT_UNROLL
@@ -66,11 +89,11 @@ struct Assemble {
     }
   }
 
-  SPT_PORTABLE std::size_t first_sample(int left, int top) const {
-    std::size_t low = row_starts[top];
-    for (std::size_t high = row_starts[top + 1]; low < high;) {
+  SPT_PORTABLE std::size_t first_sample(SampleRows rows, int left, int top) const {
+    std::size_t low = rows.starts[top];
+    for (std::size_t high = rows.starts[top + 1]; low < high;) {
       const std::size_t middle = low + (high - low) / 2;
-      if (first_cell(samples[middle].x, level.width) < left) {
+      if (first_cell(rows.samples[middle].x, level.width) < left) {
         low = middle + 1;
       } else {
         high = middle;
@@ -79,10 +102,11 @@ struct Assemble {
     return low;
   }
 
-  SPT_PORTABLE void add_samples(int x, int y, Equation& equation, double& sum) const {
+  SPT_PORTABLE void add_samples(SampleRows rows, int x, int y, Equation& equation,
+                                double& sum) const {
     for (int top = greater(y - 1, 0); top <= y; ++top) {
-      for (std::size_t i = first_sample(x - 1, top); i < row_starts[top + 1]; ++i) {
-        const Sample sample = samples[i];
+      for (std::size_t i = first_sample(rows, x - 1, top); i < rows.starts[top + 1]; ++i) {
+        const Sample sample = rows.samples[i];
         const int left = first_cell(sample.x, level.width);
         if (left > x) break;
         const double u = level.width > 1 ? sample.x - left : 0;
@@ -116,6 +140,27 @@ struct Axis {
   SPT_PORTABLE double first_share(int fine) const { return share(2 + (fine & (ratio - 1))); }
 };
 
+struct Axes {
+  static constexpr int kSide = 8;  ///< Four children, and the stencil's reach on each side.
+  /// A coarse cell's row of P'A, for the interpolation P and the fine matrix A.
+  using Patch = double[kSide][kSide];
+
+  Axis across;
+  Axis down;
+
+  /// The entry of P'AP that couples the cell to another.
+  SPT_PORTABLE double coupling(const Patch& patch, Offset to) const {
+    const int left = 2 + across.ratio * to.x;
+    const int top = 2 + down.ratio * to.y;
+    double sum = 0;
+    for (int j = 0; j < lesser(4, kSide - top); ++j) {
+      for (int i = greater(0, -left); i < lesser(4, kSide - left); ++i)
+        sum += across.share(i) * down.share(j) * patch[top + j][left + i];
+    }
+    return sum;
+  }
+};
+
 /// Two neighbouring levels. The interpolation P leaves out inert cells.
 template <typename Shape>
 struct Transfer {
@@ -128,8 +173,7 @@ struct Transfer {
 /// The coarse matrix P'AP, which knows of every known cell and sample, however small.
 template <typename Shape>
 struct Coarsen : Transfer<Shape> {
-  static constexpr int kSide = 8;  ///< Four children, and the stencil's reach on each side.
-  using Patch = double[kSide][kSide];
+  using Patch = Axes::Patch;
 
   Extent extent() const { return this->coarse.by_rows(); }
 
@@ -143,7 +187,8 @@ struct Coarsen : Transfer<Shape> {
     }
     SPT_UNROLL
     for (int plane = 0; plane < Square::kPlanes; ++plane)
-      level.planes[plane * level.stride() + own] = coupling(patch, offset_of(plane));
+      level.planes[plane * level.stride() + own] =
+          Axes{this->across, this->down}.coupling(patch, offset_of(plane));
   }
 
   /// Makes `patch` a row of P'A. False if every child is inert.
@@ -170,17 +215,6 @@ struct Coarsen : Transfer<Shape> {
       }
     }
     return any;
-  }
-
-  SPT_PORTABLE double coupling(const Patch& patch, Offset to) const {
-    const int left = 2 + this->across.ratio * to.x;
-    const int top = 2 + this->down.ratio * to.y;
-    double sum = 0;
-    for (int j = 0; j < lesser(4, kSide - top); ++j) {
-      for (int i = greater(0, -left); i < lesser(4, kSide - left); ++i)
-        sum += this->across.share(i) * this->down.share(j) * patch[top + j][left + i];
-    }
-    return sum;
   }
 };
 

@@ -59,11 +59,8 @@ class Spectrum {
 // Errors and tolerances are in the units of the problem's scale.
 class ConjugateGradients {
  public:
-  ConjugateGradients(Machine& machine, const Problem& problem)
-      : machine_(machine),
-        multigrid_(machine, problem),
-        level_(multigrid_.finest()),
-        v_(multigrid_.vectors()) {}
+  ConjugateGradients(Machine& machine, System& system)
+      : machine_(machine), system_(system), v_(system.vectors()) {}
 
   bool converge(double tolerance, const Progress& progress) {
     const double goal = std::max(tolerance, kRounding);
@@ -83,22 +80,17 @@ class ConjugateGradients {
   double error() const { return kSafety * correction_ / spectrum_.least(); }
   double largest_residual() { return product_of(v_.residual, v_.residual).largest; }
 
-  void save(const Scale& scale, double* out) {
-    machine_.run(Export{level_, scale, v_.solution, v_.product});
-    machine_.download(out, v_.product, sizeof(double) * level_.width * level_.height);
-  }
-
  private:
   bool is_within(double goal) const {
     return error() <= (spectrum_.has_settled() ? goal : std::max(goal * 1e-4, kRounding));
   }
 
   Totals product_of(const double* a, const double* b) {
-    return compare(machine_, Comparison::product, level_.size, a, b, v_.comparison_space);
+    return compare(machine_, Comparison::product, v_.size, a, b, v_.comparison_space);
   }
 
   void precondition() {
-    multigrid_.cycle(v_.residual, v_.product);
+    system_.cycle(v_.residual, v_.product);
     const Totals totals = product_of(v_.residual, v_.product);
     turn_ = totals.sum / energy_;
     energy_ = totals.sum;
@@ -107,26 +99,25 @@ class ConjugateGradients {
 
   // From the true residual, which rounding may have parted from the updated one.
   void start() {
-    machine_.run(Residual<Diamond>{level_, v_.right_side, v_.solution, v_.residual});
+    system_.find_residual();
     precondition();
     turn_ = 0;
   }
 
   void iterate() {
-    machine_.run(Combine{level_.size, turn_, v_.direction, 1, v_.product});
-    machine_.run(Multiply{level_, v_.direction, v_.product});
+    machine_.run(Combine{v_.size, turn_, v_.direction, 1, v_.product});
+    system_.multiply(v_.direction, v_.product);
     const double step = energy_ / product_of(v_.direction, v_.product).sum;
     spectrum_.add(step, turn_);
-    machine_.run(Combine{level_.size, 1, v_.solution, step, v_.direction});
-    machine_.run(Combine{level_.size, 1, v_.residual, -step, v_.product});
+    machine_.run(Combine{v_.size, 1, v_.solution, step, v_.direction});
+    machine_.run(Combine{v_.size, 1, v_.residual, -step, v_.product});
     precondition();
     ++iterations_;
   }
 
   Machine& machine_;
-  Multigrid multigrid_;
-  const Level<Diamond>& level_;
-  const Multigrid::Vectors& v_;
+  System& system_;
+  const System::Vectors& v_;
   Spectrum spectrum_;
   int iterations_ = 0;
   double energy_ = 1;      ///< r'Mr.
@@ -142,19 +133,29 @@ std::string two_digits(double value) {
 
 }  // namespace
 
+Convergence converge(Machine& machine, System& system, const Problem& problem, double tolerance,
+                     const Progress& progress) {
+  const Scale scale = scale_of(problem.values);
+  ConjugateGradients solver(machine, system);
+  if (!solver.converge(tolerance / scale.radius, progress)) {
+    throw UnnamedError("no convergence after ", counted(solver.iterations(), "iteration"),
+                       ": the largest residual is ",
+                       two_digits(solver.largest_residual() * scale.radius),
+                       " and the error about ", two_digits(solver.error() * scale.radius),
+                       ", but -tol is ", two_digits(tolerance), ". Raise -tol",
+                       problem.tension < 1 ? " or -tension, or use -method harmonic" : "");
+  }
+  return {solver.iterations(), solver.error() * scale.radius};
+}
+
 Convergence solve(Machine& machine, const Problem& problem, double tolerance, double* out,
                   const Progress& progress) {
-  const Scale scale = scale_of(problem.values);
-  ConjugateGradients solver(machine, problem);
-  if (!solver.converge(tolerance / scale.radius, progress)) {
-    throw UnnamedError(
-        "no convergence after ", counted(solver.iterations(), "iteration"),
-        ": the largest residual is ", two_digits(solver.largest_residual() * scale.radius),
-        " and the error about ", two_digits(solver.error() * scale.radius), ", but -tol is ",
-        two_digits(tolerance), ". Raise -tol or -tension, or use -method harmonic");
-  }
-  solver.save(scale, out);
-  return {solver.iterations(), solver.error() * scale.radius};
+  Multigrid multigrid(machine, problem);
+  const Convergence convergence = converge(machine, multigrid, problem, tolerance, progress);
+  const System::Vectors& v = multigrid.vectors();
+  machine.run(Export{multigrid.finest(), scale_of(problem.values), v.solution, v.product});
+  machine.download(out, v.product, sizeof(double) * problem.width * problem.height);
+  return convergence;
 }
 
 }  // namespace spt::fill

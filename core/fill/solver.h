@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/common/progress.h"
-#include "core/fill/machine.h"
 #include "core/fill/problem.h"
+#include "core/fill/system.h"
 
 namespace spt::fill {
 
@@ -22,9 +22,13 @@ inline double default_tolerance(const Range& values) {
   return 2e-5 * scale_of(values).radius;
 }
 
+/// Leaves the solution in the system's vector, on the scale of the problem's values. Throws an
+/// Error with the residual if the tolerance is out of reach.
+Convergence converge(Machine& machine, System& system, const Problem& problem, double tolerance,
+                     const Progress& progress);
+
 /// Writes the unknown cells, within `tolerance` of the exact solution, into `out` on the host. That
 /// has room for all cells, row by row, and may be the problem's own. The others become undefined.
-/// Throws an Error with the residual if the tolerance is out of reach.
 Convergence solve(Machine& machine, const Problem& problem, double tolerance, double* out,
                   const Progress& progress);
 

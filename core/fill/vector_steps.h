@@ -13,10 +13,11 @@ inline Extent extent_of_vector(std::ptrdiff_t size) {
 struct Clear {
   std::ptrdiff_t size;
   double* target;
+  double value = 0;
 
   Extent extent() const { return extent_of_vector(size); }
   SPT_PORTABLE void operator()(int line, int place) const {
-    target[std::ptrdiff_t{line} * kVectorLine + place] = 0;
+    target[std::ptrdiff_t{line} * kVectorLine + place] = value;
   }
 };
 

@@ -47,6 +47,13 @@ void SPTChangeOptionsFree(SPTChangeOptions* options) {
   delete options;
 }
 
+CPLErr SPTChangeOptionsSetMask(SPTChangeOptions* options, GDALDatasetH mask) {
+  return api_call(CE_Failure, [&] {
+    required(options, "options").mask = input_of(nullptr, mask, "mask");
+    return CE_None;
+  });
+}
+
 GDALDatasetH SPTChange(const char* output, const char* before, GDALDatasetH before_dataset,
                        const char* after, GDALDatasetH after_dataset,
                        const SPTChangeOptions* options, char** report, GDALProgressFunc progress,

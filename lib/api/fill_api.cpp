@@ -15,6 +15,15 @@ void SPTFillOptionsFree(SPTFillOptions* options) {
   delete options;
 }
 
+CPLErr SPTFillOptionsSetMask(SPTFillOptions* options, GDALDatasetH mask) {
+  return api_call(CE_Failure, [&] {
+    refuse_if(required(options, "options").reads_vectors(),
+              "A mask is for a raster's holes, and cannot be combined with -a or -3d");
+    options->mask = input_of(nullptr, mask, "mask");
+    return CE_None;
+  });
+}
+
 GDALDatasetH SPTFill(const char* output, const char* source, GDALDatasetH source_dataset,
                      const SPTFillOptions* options, GDALProgressFunc progress,
                      void* progress_data) {

@@ -202,6 +202,9 @@ typedef struct SPTFillOptions SPTFillOptions;
 SPT_API SPTFillOptions* SPTFillOptionsNew(CSLConstList arguments);
 SPT_API void SPTFillOptionsFree(SPTFillOptions* options);
 
+/** Gives -mask as an open data set, which must outlive the calls that use these options. */
+SPT_API CPLErr SPTFillOptionsSetMask(SPTFillOptions* options, GDALDatasetH mask);
+
 /** Fills the holes of a raster or, with -a or -3d, fits a surface to vector data.
  *
  * The output is the new file `output`. If that is NULL, or with -of MEM, it is a raster in memory.
@@ -220,6 +223,9 @@ typedef struct SPTChangeOptions SPTChangeOptions;
 
 SPT_API SPTChangeOptions* SPTChangeOptionsNew(CSLConstList arguments);
 SPT_API void SPTChangeOptionsFree(SPTChangeOptions* options);
+
+/** Gives -mask as an open data set, which must outlive the calls that use these options. */
+SPT_API CPLErr SPTChangeOptionsSetMask(SPTChangeOptions* options, GDALDatasetH mask);
 
 /** Finds what changed between two rasters on one grid.
  *

@@ -2,8 +2,11 @@
 
 #include <filesystem>
 
+#include "core/change/patches.h"
 #include "core/common/json.h"
 #include "core/common/stopwatch.h"
+#include "driver/vsi_storage.h"
+#include "lib/change/qgis_style.h"
 #include "lib/change/result_writer.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/guard.h"
@@ -26,6 +29,7 @@ void check_output_names(const ChangeOptions& options, const ImagePair& images) {
     add_files_of(image->dataset(), inputs);
     inputs.push_back(image->name());
   }
+  if (images.mask()) add_files_of(images.mask()->dataset(), inputs);
   std::vector<std::string> outputs;
   for (const std::string& path : {options.output.name, options.normalized, options.report}) {
     if (path.empty()) continue;
@@ -86,16 +90,23 @@ void warn_if_most_changed(const ImagePair& images, const ChangeOptions& options,
   // These options flag many pixels by design.
   if (options.mad.textbook || options.alpha > 0.1 || counts.changed <= counts.valid / 2) return;
   warn(images.names(), ": most pixels are flagged. The fit may have settled on an area that ",
-       "is alike in both, such as a collar, saturated cloud or a part of a mosaic. Make it nodata");
+       "is alike in both, such as a collar, saturated cloud or a part of a mosaic. Make it nodata, "
+       "or give -mask");
 }
 
-void write_text(const StagedFile& file, const std::string& name, const std::string& text) {
+void write_text(const StagedFile& file, const std::string& name, std::string_view text) {
   const ErrorTrap trap;
   VSILFILE* handle = VSIFOpenL(file.path().c_str(), "wb");
   const bool written =
       handle != nullptr && VSIFWriteL(text.data(), 1, text.size(), handle) == text.size();
   const bool closed = handle != nullptr && VSIFCloseL(handle) == 0;
   trap.check(name + ": cannot write. Check the disk's free space", written && closed);
+}
+
+// A style that is there already is the user's.
+std::string new_style_path(const std::string& output) {
+  const std::string path = std::filesystem::path(output).replace_extension(".qml");
+  return output.empty() || driver::is_virtual_path(output) || exists(path) ? "" : path;
 }
 
 std::string summary_of(const ChangeOptions& options, const Fitting& fitting, PixelCounts counts) {
@@ -114,12 +125,18 @@ ChangeResult detect_change(const ChangeOptions& options, const Progress& progres
                            const Notify& notify) {
   const Stopwatch watch;
   progress(0);
-  ImagePair images(options.before, options.after);
+  ImagePair images(options);
+  if (options.least_patch > 1) {
+    const auto lack =
+        lack_of_memory(change::Patches::bytes_needed(images.place().width, images.place().height));
+    refuse_if(lack.has_value(), cat(images.names(), ": -min_patch ", lack.value_or(""),
+                                    ". Use gdal_sieve afterwards"));
+  }
   const bool normalizes = !options.normalized.empty();
   if (normalizes && images.x_count() != images.y_count()) {
     throw UsageError("-normalize matches band to band, but ", images.names(), " have ",
                      images.x_count(), " and ", images.y_count(),
-                     " bands. Choose as many of each with gdal_translate -b");
+                     " bands. Choose as many of each with -b_before and -b_after");
   }
   for (const Image* image : {&images.before(), &images.after()}) {
     for (const int number : image->alpha_bands())
@@ -144,7 +161,7 @@ ChangeResult detect_change(const ChangeOptions& options, const Progress& progres
         const int number = image.bands()[static_cast<std::size_t>(band->GetBand() - 1)];
         return *image.dataset().GetRasterBand(number);
       };
-      copy_colour(partner(images.after()), *band);
+      copy_identity(partner(images.after()), *band);
       copy_units(partner(images.before()), *band);
     }
   }
@@ -170,10 +187,15 @@ ChangeResult detect_change(const ChangeOptions& options, const Progress& progres
   ChangeResult result;
   result.report = change_report(fitting, images, options, counts);
   if (report) write_text(*report, options.report, result.report);
+  std::optional<StagedFile> style;
+  if (const std::string path = new_style_path(options.output.name);
+      !path.empty() && path != options.report)
+    write_text(style.emplace(path), path, kQgisStyle);
   result.in_memory = scores->finish(step_of(part_of(progress, written, 1), 2, 3));
   // Once one output is in place, the others follow even after Ctrl-C.
   if (normalized) normalized->finish([](double) {});
   if (report) report->publish();
+  if (style) style->publish();
   progress(1);
 
   const double total = watch.seconds();

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/change/robust_start.h"
 #include "lib/gdal/guard.h"
 #include "lib/runtime/device.h"
 
@@ -60,19 +61,32 @@ class WindowFitter {
     double done = 0;
     const change::PixelPass pass = [&](const change::Weighting& weighting) {
       const double from = std::exchange(done, std::lerp(done, 1, done == 0 ? 0.3 : 0.15));
-      change::Moments moments = store_.sum(window.rows, weighting, part_of(progress, from, done));
-      if (!moments.is_finite()) {
-        throw UsageError(images_.names(), " hold values that are too large to square. If they ",
-                         "stand for nodata, say so with gdal_translate -a_nodata");
-      }
-      return moments;
+      return store_.sum(window.rows, weighting, part_of(progress, from, done));
     };
-    const change::Moments plain = pass({});
+    store_.use({});
+    change::Moments plain = pass({});
     window.pixels = static_cast<std::uint64_t>(plain.weight());
+    const change::PixelSample sample = store_.sample(window.rows);
     if (window.pixels < least_pixels()) return;
+    const bool is_robust = !options_.mad.textbook && options_.mad.most_iterations > 1;
+    if (is_robust) window.screen = change::Screen::of(sample, images_.x_count(), plain);
+    if (!window.screen.is_empty()) {
+      store_.use(window.screen);
+      plain = pass({});
+      window.set_aside = window.pixels - static_cast<std::uint64_t>(plain.weight());
+    }
+    if (!plain.is_finite()) {
+      throw UsageError(images_.names(), " hold values that are too large to square. If they ",
+                       "stand for nodata, say so with gdal_translate -a_nodata");
+    }
     warn_of_undeclared_nodata(plain);
+    const std::vector<bool> is_whole = images_.whole_variables();
+    std::optional<change::Moments> start;
+    if (is_robust)
+      start = change::robust_start(window.screen.passed(sample), images_.x_count(), is_whole);
+    window.has_robust_start = start.has_value();
     change::MadFit fit =
-        change::fit_mad(plain, images_.x_count(), images_.whole_variables(), options_.mad, pass);
+        change::fit_mad(plain, images_.x_count(), is_whole, options_.mad, pass, start);
     if (fit.model.precisions.empty() && fit.canonical.x_rank + fit.canonical.y_rank > 0) {
       constant_image_ = fit.canonical.x_rank == 0 ? &images_.before() : &images_.after();
       return;
@@ -134,6 +148,22 @@ double core_seconds(const ImagePair& images, const ChangeOptions& options) {
       std::min(options.mad.most_iterations, kUsualIterations) * (options.slide_rows > 0 ? 2 : 1);
   return passes * images.place().width * images.place().height *
          (kSecondsPerPixel + kSecondsPerSquaredBand * bands * bands);
+}
+
+// Speaks of the window with the most.
+void tell_of_set_aside(const Fitting& fitting, const ImagePair& images, const Notify& notify) {
+  const FittedWindow& window =
+      *std::ranges::max_element(fitting.windows, {}, &FittedWindow::set_aside);
+  if (window.set_aside == 0) return;
+  std::vector<std::string> kinds;
+  if (!window.screen.fences.empty()) kinds.emplace_back("values far from all others");
+  for (const Image* image : {&images.before(), &images.after()}) {
+    if (!window.screen.flats.at(image == &images.after() ? 1 : 0).empty())
+      kinds.push_back("a flat area of " + image->name());
+  }
+  notify(cat("The fit", fitting.windows.size() > 1 ? " of one window" : "", " sets aside ",
+             counted(window.set_aside, "pixel"), ": ", join(kinds, ", and "),
+             ". They are still scored. If they are no data, declare that or give -mask"));
 }
 
 void remark_on(const Fitting& fitting, const ImagePair& images, const ChangeOptions& options,
@@ -205,6 +235,7 @@ Fitting fit_windows(ImagePair& images, const PanelGrid& grid, const ChangeOption
   DeviceChoice device(options.resources.device);
   device.consider(options.resources.wall_seconds(core_seconds(images, options)));
   Fitting fitting = device.run(on_gpu, on_cpu, notify);
+  tell_of_set_aside(fitting, images, notify);
   remark_on(fitting, images, options, notify);
   return fitting;
 }

@@ -10,7 +10,10 @@ namespace spt {
 struct FittedWindow {
   RowRange rows;
   RowRange scored;  ///< The rows that are nearer its centre than that of another window with a fit.
-  std::uint64_t pixels = 0;           ///< Counts the valid ones.
+  std::uint64_t pixels = 0;  ///< Counts the valid ones.
+  change::Screen screen;
+  std::uint64_t set_aside = 0;  ///< The valid pixels that the screen has kept out of the fit.
+  bool has_robust_start = false;
   std::optional<change::MadFit> fit;  ///< None if the pixels are too few, or one image is constant.
   std::vector<change::Line> lines;    ///< With -normalize, one for each band.
 };

@@ -56,11 +56,19 @@ void warn_of_other_classes(const Image& before, const Image& after) {
 
 }  // namespace
 
-Image::Image(const DatasetRef& source, std::mutex& caller_turn)
-    : SharedRaster(source, caller_turn),
-      alpha_bands_(alpha_bands_of(dataset())),
-      has_fractions_(static_cast<std::size_t>(dataset().GetRasterCount())) {
-  for (int number = 1; number <= dataset().GetRasterCount(); ++number) {
+Image::Image(const DatasetRef& source, std::vector<int> chosen, std::mutex& caller_turn)
+    : SharedRaster(source, caller_turn), alpha_bands_(alpha_bands_of(dataset())) {
+  std::erase_if(alpha_bands_, [&](int number) { return std::ranges::count(chosen, number) > 0; });
+  if (chosen.empty()) {
+    for (GDALRasterBand* band : dataset().GetBands()) chosen.push_back(band->GetBand());
+  }
+  has_fractions_ = std::vector<std::atomic<bool>>(chosen.size());
+  for (const int number : chosen) {
+    refuse_if(number > dataset().GetRasterCount(),
+              cat(name(), ": there is no band ", number, " for -b. It has ",
+                  counted(dataset().GetRasterCount(), "band")));
+    refuse_if(std::ranges::count(bands_, number) > 0,
+              cat(name(), ": -b names band ", number, " twice"));
     GDALRasterBand& band = *dataset().GetRasterBand(number);
     if (std::ranges::count(alpha_bands_, number) > 0) continue;
     if (band.GetColorTable() != nullptr) {
@@ -92,7 +100,7 @@ Image::Image(const DatasetRef& source, std::mutex& caller_turn)
   }
   if (bands_.size() > change::kMostDegrees) {
     throw UsageError(name(), " has ", bands_.size(), " bands, and the limit is ",
-                     change::kMostDegrees, ". Choose some with gdal_translate -b");
+                     change::kMostDegrees, ". Choose some with -b");
   }
 }
 
@@ -167,9 +175,11 @@ void Image::read(const Window& window, const change::PanelLayout& layout, std::s
   }
 }
 
-ImagePair::ImagePair(const DatasetRef& before, const DatasetRef& after)
-    : before_(before, caller_turn_),
-      after_(after, caller_turn_),
+ImagePair::ImagePair(const ChangeOptions& options)
+    : before_(options.before, options.before_bands.empty() ? options.bands : options.before_bands,
+              caller_turn_),
+      after_(options.after, options.after_bands.empty() ? options.bands : options.after_bands,
+             caller_turn_),
       place_(Georeference::of(
           (is_placed(before_.dataset()) || !is_placed(after_.dataset()) ? before_ : after_)
               .dataset())) {
@@ -177,6 +187,8 @@ ImagePair::ImagePair(const DatasetRef& before, const DatasetRef& after)
   for (const Image* image : {&before_, &after_}) {
     if (!place_.crs) place_.crs = copy_crs(image->dataset().GetSpatialRef());
   }
+  if (open_mask(options.mask, before_.dataset()) && open_mask(options.mask, after_.dataset()))
+    mask_.emplace(options.mask, caller_turn_);
   warn_of_other_classes(before_, after_);
 }
 
@@ -206,6 +218,20 @@ void ImagePair::read(const Window& window, const change::PanelLayout& layout, st
   std::fill_n(panel + layout.validity_offset(), window.area(), change::kValid);
   before_.read(window, layout, 0, change::kValidBefore, panel);
   after_.read(window, layout, x_count(), change::kValidAfter, panel);
+  if (!mask_) return;
+  // -normalize still gives the masked pixels a value, so they stay valid in the second image.
+  const std::shared_ptr<GDALDataset> handle = mask_->borrow();
+  GDALRasterBand& band = *handle->GetRasterBand(1);
+  std::vector<float> cells(window.area());
+  const ErrorTrap trap;
+  const CPLErr status =
+      band.RasterIO(GF_Read, window.left, window.top, window.width(), window.height(), cells.data(),
+                    window.width(), window.height(), GDT_Float32, 0, 0, nullptr);
+  trap.check(cat(mask_->name(), ": cannot read rows ", window.top, " to ", window.bottom - 1),
+             status == CE_None);
+  if (!mask_->is_callers()) band.FlushCache();
+  clear_where_missing(cells.data(), cells.size(), 0, false, change::kValidBefore,
+                      panel + layout.validity_offset());
 }
 
 }  // namespace spt

@@ -14,9 +14,10 @@ namespace spt {
 class Image : public SharedRaster {
  public:
   /// Throws unless it has bands of real numbers. `caller_turn` guards the caller's data sets.
-  Image(const DatasetRef& source, std::mutex& caller_turn);
+  /// `chosen` are the numbers of bands, or empty for all.
+  Image(const DatasetRef& source, std::vector<int> chosen, std::mutex& caller_turn);
 
-  /// The numbers of the bands that are compared: all but alpha bands.
+  /// The numbers of the bands that are compared: by default all but alpha bands.
   const std::vector<int>& bands() const { return bands_; }
   const std::vector<int>& alpha_bands() const { return alpha_bands_; }
   /// One name for each of bands(). It must not be called during a read().
@@ -49,11 +50,12 @@ class Image : public SharedRaster {
 
 class ImagePair {
  public:
-  /// Throws unless both are on one grid.
-  ImagePair(const DatasetRef& before, const DatasetRef& after);
+  /// Throws unless both, and any mask, are on one grid.
+  explicit ImagePair(const ChangeOptions& options);
 
   const Image& before() const { return before_; }
   const Image& after() const { return after_; }
+  const std::optional<SharedRaster>& mask() const { return mask_; }
   const Georeference& place() const { return place_; }
   std::size_t x_count() const { return before_.bands().size(); }
   std::size_t y_count() const { return after_.bands().size(); }
@@ -72,6 +74,7 @@ class ImagePair {
   std::mutex caller_turn_;
   Image before_;
   Image after_;
+  std::optional<SharedRaster> mask_;
   Georeference place_;
 };
 

@@ -14,6 +14,13 @@ struct ChangeOptions {
   std::string report;
   std::string normalized;
 
+  DatasetRef mask;
+  /// For -b, and for each image alone. Empty for all.
+  std::vector<int> bands;
+  std::vector<int> before_bands;
+  std::vector<int> after_bands;
+
+  std::size_t least_patch = 1;  ///< In pixels.
   double alpha = 0.01;
   change::MadSettings mad;
   int slide_rows = 0;  ///< 0 for one window over everything.

@@ -1,5 +1,7 @@
 #include "lib/change/panel_store.h"
 
+#include <utility>
+
 #include "core/common/parallel.h"
 #include "cuda/change/backends.h"
 #include "lib/gdal/thread_relay.h"
@@ -16,11 +18,19 @@ std::size_t within(std::size_t count, std::size_t most) {
   return std::clamp<std::size_t>(count, 1, most);
 }
 
+// The sample's fits should cost less than those of all pixels do.
+std::uint64_t sample_step(std::uint64_t pixels) {
+  constexpr std::uint64_t kOneIn = 8;
+  return divide_up(pixels, std::clamp<std::uint64_t>(pixels / kOneIn, 2048, 16384));
+}
+
 }  // namespace
 
 PanelStore::PanelStore(ImagePair& images, const PanelGrid& grid, const ChangeOptions& options,
                        int most_rows, bool on_gpu)
-    : images_(images), grid_(grid) {
+    : images_(images),
+      grid_(grid),
+      sample_step_(sample_step(std::uint64_t{1} * most_rows * images.place().width)) {
   const change::PanelLayout& layout = grid.layout();
   const std::size_t host_bytes = options.resources.working_bytes();
   const std::size_t bytes =
@@ -43,17 +53,66 @@ PanelStore::PanelStore(ImagePair& images, const PanelGrid& grid, const ChangeOpt
                     : change::make_cpu_pixels(layout, slots, options.resources.thread_count());
 }
 
+PanelStore::PanelSample PanelStore::sample_of(const Window& window,
+                                              const std::uint8_t* panel) const {
+  const change::PanelLayout& layout = grid_.layout();
+  PanelSample sample;
+  for (int row = window.top; row < window.bottom; ++row) {
+    const std::uint64_t left = std::uint64_t{1} * row * images_.place().width + window.left;
+    for (std::uint64_t run = left / sample_step_; run * sample_step_ < left + window.width();
+         ++run) {
+      // Multiples of the golden ratio keep the sample from falling into columns.
+      const std::uint64_t column =
+          run * sample_step_ + (run * 0x9E3779B97F4A7C15 >> 32) % sample_step_ - left;
+      const std::size_t pixel = std::size_t{1} * (row - window.top) * window.width() + column;
+      if (std::cmp_greater_equal(column, window.width()) ||
+          panel[layout.validity_offset() + pixel] != change::kValid)
+        continue;
+      sample.rows.push_back(row);
+      change::with_type(layout.type, [&](auto zero) {
+        for (std::size_t i = 0; i < layout.variables; ++i)
+          sample.values.push_back(
+              reinterpret_cast<const decltype(zero)*>(panel + layout.plane_offset(i))[pixel]);
+      });
+    }
+  }
+  return sample;
+}
+
+change::PixelSample PanelStore::sample(RowRange rows) {
+  samples_.erase(samples_.begin(), samples_.lower_bound(grid_.start_of_row(rows.top)));
+  change::PixelSample sample = {grid_.layout().variables};
+  for (const auto& [panel, own] : samples_) {
+    const auto place_of = [&, &taken = own](int row) {
+      return taken.values.begin() +
+             (std::ranges::lower_bound(taken.rows, row) - taken.rows.begin()) *
+                 static_cast<std::ptrdiff_t>(sample.variables);
+    };
+    sample.values.insert(sample.values.end(), place_of(rows.top), place_of(rows.bottom));
+  }
+  return sample;
+}
+
+void PanelStore::use(change::Screen screen) {
+  if (!screen.is_empty() || !screen_.is_empty()) std::ranges::fill(panel_in_slot_, kNoPanel);
+  screen_ = std::move(screen);
+}
+
 void PanelStore::load(std::span<const PanelInSlot> wave, const Progress& progress) {
   std::vector<PanelInSlot> missing;
   std::ranges::copy_if(wave, std::back_inserter(missing),
                        [&](PanelInSlot at) { return panel_in_slot_[at.slot] != at.panel; });
+  for (const PanelInSlot at : missing) samples_[at.panel];
   ThreadRelay relay;
   parallel_for(missing.size(), readers_, [&](std::size_t i, unsigned thread) {
     if (thread == 0) progress(fraction(i, missing.size()));
     const ThreadRelay::Scope relayed(relay);
     const PanelInSlot at = missing[i];
     backend_->load(at.slot, thread, [&](std::uint8_t* panel) {
-      images_.read(grid_.window(at.panel), grid_.layout(), panel);
+      const Window window = grid_.window(at.panel);
+      images_.read(window, grid_.layout(), panel);
+      samples_.at(at.panel) = sample_of(window, panel);
+      screen_.apply(grid_.layout(), window.area(), panel);
     });
     panel_in_slot_[at.slot] = at.panel;
   });

@@ -2,7 +2,9 @@
 // the CPU or the GPU, and reads the others each time.
 #pragma once
 
-#include "core/change/moments.h"
+#include <map>
+
+#include "core/change/screen.h"
 #include "core/common/progress.h"
 #include "lib/change/panel_grid.h"
 
@@ -21,6 +23,12 @@ class PanelStore {
 
   change::Moments sum(RowRange rows, const change::Weighting& weighting, const Progress& progress);
 
+  /// Of the valid pixels, whatever the screen. The rows have been summed, and are not above earlier
+  /// ones.
+  change::PixelSample sample(RowRange rows);
+  /// Later sums leave out what it sets aside.
+  void use(change::Screen screen);
+
   /// How often a panel has been read.
   std::uint64_t reads() const { return reads_; }
 
@@ -30,6 +38,12 @@ class PanelStore {
     std::size_t slot;
   };
 
+  struct PanelSample {
+    std::vector<int> rows;
+    std::vector<double> values;
+  };
+
+  PanelSample sample_of(const Window& window, const std::uint8_t* panel) const;
   void load(std::span<const PanelInSlot> wave, const Progress& progress);
   void add(std::span<const PanelInSlot> wave, RowRange rows, const change::Weighting& weighting,
            const Progress& progress, change::Moments& moments);
@@ -42,6 +56,9 @@ class PanelStore {
   std::size_t pieces_at_once_ = 1;
   std::vector<double> sums_;
   std::uint64_t reads_ = 0;
+  std::uint64_t sample_step_;  ///< One pixel is taken from each run of this many.
+  std::map<std::size_t, PanelSample> samples_;
+  change::Screen screen_;
 };
 
 }  // namespace spt

@@ -37,6 +37,13 @@ void describe_fit(const FittedWindow& window, const ImagePair& images, JsonObjec
   }
   json.add("before_lone_bands", lone_bands[0]);
   json.add("after_lone_bands", lone_bands[1]);
+  json.add("set_aside_pixels", window.set_aside);
+  std::vector<std::vector<double>> fences;
+  for (const Range& fence : window.screen.fences) fences.push_back({fence.min, fence.max});
+  json.add("fences", fences);
+  json.add("before_flats", window.screen.flats[0]);
+  json.add("after_flats", window.screen.flats[1]);
+  json.add("robust_start", window.has_robust_start);
   if (window.lines.empty()) return;
   std::vector<double> gains;
   std::vector<double> offsets;

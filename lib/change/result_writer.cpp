@@ -2,8 +2,10 @@
 
 #include <cmath>
 
+#include "core/change/patches.h"
 #include "core/common/in_order.h"
 #include "core/common/pages.h"
+#include "core/common/parallel.h"
 #include "lib/gdal/thread_relay.h"
 
 namespace spt {
@@ -42,7 +44,20 @@ class PanelScorer {
     images.read(window_, layout_, pixels_.get());
   }
 
-  void emit_tiles(const InOrder<ScoredTile>::Emit& emit) {
+  void add_flags_to(change::Patches& patches) {
+    const auto width = static_cast<std::size_t>(window_.width());
+    std::vector<float> cells((change::Scorer::kFirstVariate + variates_) * width);
+    for (int row = window_.top; row < window_.bottom; ++row) {
+      scorer_.score(pixels_.get(), (row - window_.top) * width, width,
+                    window_of(row).fit.value().model, cells.data(), width);
+      for (int column = window_.left; column < window_.right; ++column) {
+        if (cells[column - window_.left] == 1) patches.set(column, row);
+      }
+    }
+  }
+
+  // Unless `patches` is null, only its pixels stay flagged.
+  void emit_tiles(const change::Patches* patches, const InOrder<ScoredTile>::Emit& emit) {
     const std::size_t bands =
         change::Scorer::kFirstVariate + variates_ + windows_.front()->lines.size();
     for (int y = 0; y < window_.height(); y += side_) {
@@ -50,7 +65,7 @@ class PanelScorer {
         const Window tile = {window_.left + x, window_.top + y,
                              window_.left + std::min(x + side_, window_.width()),
                              window_.top + std::min(y + side_, window_.height())};
-        emit(score(tile), bands * area() * sizeof(float));
+        emit(score(tile, patches), bands * area() * sizeof(float));
       }
     }
   }
@@ -65,20 +80,27 @@ class PanelScorer {
     return cells;
   }
 
-  ScoredTile score(const Window& tile) {
+  const FittedWindow& window_of(int row) const {
+    return **std::ranges::partition_point(
+        windows_, [&](const FittedWindow* window) { return window->scored.bottom <= row; });
+  }
+
+  ScoredTile score(const Window& tile, const change::Patches* patches) {
     ScoredTile out = {tile,
                       make_cells(tile, change::Scorer::kFirstVariate + variates_),
                       make_cells(tile, windows_.front()->lines.size()),
                       {}};
     const auto width = static_cast<std::size_t>(tile.width());
     for (int row = tile.top; row < tile.bottom; ++row) {
-      const FittedWindow& fitted = **std::ranges::partition_point(
-          windows_, [&](const FittedWindow* window) { return window->scored.bottom <= row; });
+      const FittedWindow& fitted = window_of(row);
       const std::size_t first = static_cast<std::size_t>(row - window_.top) * window_.width() +
                                 (tile.left - window_.left);
       const std::size_t place = static_cast<std::size_t>(row - tile.top) * side_;
       float* flags = &out.scores[place];
       scorer_.score(pixels_.get(), first, width, fitted.fit->model, flags, area());
+      for (int x = 0; patches != nullptr && x < tile.width(); ++x) {
+        if (flags[x] == 1 && !patches->has(tile.left + x, row)) flags[x] = 0;
+      }
       out.counts.valid += std::count_if(flags, flags + width, [](float flag) { return flag >= 0; });
       out.counts.changed += std::count(flags, flags + width, 1.0F);
       if (out.normalized) normalize(first, width, fitted.lines, &out.normalized[place]);
@@ -126,14 +148,26 @@ PixelCounts write_results(ImagePair& images, const PanelGrid& grid, const Fittin
   const auto producers = static_cast<unsigned>(
       std::clamp<std::size_t>(memory / 4 / grid.layout().bytes(), 1, options.most_readers()));
 
-  PixelCounts counts;
   ThreadRelay relay;
+  std::optional<change::Patches> patches;
+  const double sieved = options.least_patch > 1 ? 0.3 : 0;
+  if (options.least_patch > 1) {
+    patches.emplace(images.place().width, images.place().height);
+    parallel_for(grid.count(), producers, [&](std::size_t panel, unsigned thread) {
+      if (thread == 0) progress(sieved / 2 * fraction(panel, grid.count()));
+      const ThreadRelay::Scope relayed(relay);
+      PanelScorer(images, grid, panel, windows, options.alpha, variates).add_flags_to(*patches);
+    });
+    patches->remove_smaller_than(options.least_patch, part_of(progress, sieved / 2, sieved));
+  }
+
+  PixelCounts counts;
   InOrder<ScoredTile>::run(
       grid.count(), producers, std::min(memory / 4, kMostWaitingBytes),
       [&](std::size_t panel, const InOrder<ScoredTile>::Emit& emit) {
         const ThreadRelay::Scope relayed(relay);
         PanelScorer(images, grid, panel, windows, options.alpha, variates)
-            .emit_tiles([&](ScoredTile tile, std::size_t bytes) {
+            .emit_tiles(patches ? &*patches : nullptr, [&](ScoredTile tile, std::size_t bytes) {
               const int side = grid.tile_side();
               tile.store_scores = encode_tile(scores, tile.window, side, tile.scores.get());
               if (normalized != nullptr) {
@@ -155,7 +189,7 @@ PixelCounts write_results(ImagePair& images, const PanelGrid& grid, const Fittin
             sink->release();
         }
       },
-      [&](std::size_t panel) { progress(fraction(panel, grid.count())); });
+      [&](std::size_t panel) { progress(std::lerp(sieved, 1, fraction(panel, grid.count()))); });
   return counts;
 }
 

@@ -1,6 +1,7 @@
 // Fills a raster's holes. It is read three times, some rows at a time: to find them, to take the
 // values around them, and to copy it.
 #include "core/common/stopwatch.h"
+#include "core/fill/nearest.h"
 #include "lib/fill/band_reader.h"
 #include "lib/fill/cell_aspects.h"
 #include "lib/fill/fill.h"
@@ -8,6 +9,7 @@
 #include "lib/gdal/error_trap.h"
 #include "lib/gdal/guard.h"
 #include "lib/raster/input.h"
+#include "lib/vector/input.h"
 
 namespace spt {
 namespace {
@@ -20,7 +22,22 @@ struct BandFill {
   BandReader reader;
   fill::Runs unfilled;
   fill::Voids voids;
+  bool holds_classes;
 };
+
+bool holds_classes(const FillOptions& options, GDALRasterBand& band) {
+  if (options.method) return options.method == FillOptions::Method::nearest;
+  return !options.given_tension && band.GetColorTable() != nullptr;
+}
+
+bool is_vector_data(const std::string& name) {
+  const ErrorTrap quiet;
+  try {
+    return opens_as(name, GDAL_OF_VECTOR) || opens_as(expand_zip(name).at(0), GDAL_OF_VECTOR);
+  } catch (const Error&) {
+    return false;  // The archive has none.
+  }
+}
 
 std::shared_ptr<GDALDataset> open_source_raster(const FillOptions& options) {
   if (options.source.dataset != nullptr) return options.source.borrow();
@@ -29,27 +46,15 @@ std::shared_ptr<GDALDataset> open_source_raster(const FillOptions& options) {
       GDALDataset::Open(options.source.name.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR,
                         nullptr, to_string_list(options.source.open.settings).List()));
   if (dataset) return dataset;
-  if (opens_as(options.source.name, GDAL_OF_VECTOR))
+  if (is_vector_data(options.source.name))
     throw UsageError(options.source.name, " is vector data. Name its heights with -a FIELD or -3d");
   trap.check(options.source.name + ": cannot open it as a raster", false);
   return nullptr;
 }
 
-GDALDatasetUniquePtr open_mask(const std::string& path, GDALDataset& source) {
-  if (path.empty()) return nullptr;
-  GDALDatasetUniquePtr mask = open_raster(path, false);
-  const std::string difference =
-      mask->GetRasterCount() == 0 ? "it has no bands" : grid_difference(source, *mask);
-  if (!difference.empty()) {
-    throw UsageError(path, ": -mask must be on the source's grid, but ", difference,
-                     ". Put it there with gdalwarp");
-  }
-  return mask;
-}
-
 std::vector<std::string> files_of(const FillOptions& options, GDALDataset& source,
                                   GDALDataset* mask) {
-  std::vector<std::string> files = {options.source.name, options.mask};
+  std::vector<std::string> files = {options.source.name, options.mask.name};
   add_files_of(source, files);
   if (mask != nullptr) add_files_of(*mask, files);
   return files;
@@ -85,8 +90,10 @@ std::vector<BandReader> choose_bands(const FillOptions& options, GDALDataset& so
     const std::string subject = cat(options.source.name, ", band ", number);
     if (GDALDataTypeIsComplex(band.GetRasterDataType()) != 0)
       throw UsageError(subject, " is complex. Fill its real and imaginary parts separately");
-    if (band.GetColorTable() != nullptr)
-      warn(subject, " has a colour table, which is dropped: its indices are interpolated");
+    if (band.GetColorTable() != nullptr && !holds_classes(options, band))
+      warn(subject,
+           " has a colour table, which is dropped: its indices are interpolated. For classes, use "
+           "-method nearest");
     std::vector<GDALRasterBand*> masks;
     if ((band.GetMaskFlags() & (GMF_ALL_VALID | GMF_ALPHA)) == 0)
       masks.push_back(band.GetMaskBand());
@@ -113,7 +120,12 @@ BandFill plan_band(const FillOptions& options, const BandReader& reader,
   solvers.require_memory(static_cast<double>(cells) * sizeof(double),
                          cat("just holding ", cells, " filled cells"));
   fill::Runs unfilled = fill::without(missing, chosen);
-  return {reader, std::move(unfilled), {missing, std::move(chosen), options.tension(), aspects}};
+  const bool is_nearest = holds_classes(options, reader.band());
+  // The nearest cell is in the harmonic method's rim.
+  return {reader,
+          std::move(unfilled),
+          {missing, std::move(chosen), is_nearest ? 1 : options.tension(), aspects},
+          is_nearest};
 }
 
 SurfaceSpec surface_of(const Georeference& place, const std::vector<BandFill>& bands) {
@@ -128,32 +140,37 @@ SurfaceSpec surface_of(const Georeference& place, const std::vector<BandFill>& b
       surface.source_nodata.reset();
     surface.has_unfilled_cells = surface.has_unfilled_cells || band.unfilled.cells() > 0;
   }
+  surface.holds_classes = std::ranges::all_of(bands, &BandFill::holds_classes);
+  if (surface.holds_classes) surface.default_type = bands.front().reader.band().GetRasterDataType();
+  for (std::size_t i = 1; surface.holds_classes && i < bands.size(); ++i)
+    surface.default_type =
+        GDALDataTypeUnion(surface.default_type, bands[i].reader.band().GetRasterDataType());
   return surface;
 }
 
-// Statistics no longer hold, and netCDF's keys would bring back the old type's fill value.
-void copy_metadata(GDALMajorObject& from, GDALMajorObject& to) {
-  CPLStringList kept;
-  for (CSLConstList item = from.GetMetadata(); item != nullptr && *item != nullptr; ++item) {
-    if (!STARTS_WITH(*item, "STATISTICS_") && !STARTS_WITH(*item, "_FillValue=") &&
-        !STARTS_WITH(*item, "NODATA_VALUES="))
-      kept.AddString(*item);
-  }
-  if (!kept.empty()) to.SetMetadata(kept.List());
+void copy_classes(GDALRasterBand& from, GDALRasterBand& to, const std::string& subject) {
+  const bool is_kept = [&] {
+    const ErrorTrap unsupported;
+    if (from.GetCategoryNames() != nullptr) to.SetCategoryNames(from.GetCategoryNames());
+    if (from.GetDefaultRAT() != nullptr) to.SetDefaultRAT(from.GetDefaultRAT());
+    return from.GetColorTable() == nullptr || to.SetColorTable(from.GetColorTable()) == CE_None;
+  }();
+  if (!is_kept)
+    warn(subject,
+         ": the output cannot hold its colour table. That takes one band of Byte or UInt16");
 }
 
 // Copies as much of the source's description as the output's format holds.
 void copy_description(GDALDataset& source, const std::vector<BandFill>& bands, GDALDataset& to) {
-  const ErrorTrap unsupported;
   copy_metadata(source, to);
+  copy_metadata(source, to, "RPC");
   copy_control_points(source, to);
-  if (source.GetMetadata("RPC") != nullptr) to.SetMetadata(source.GetMetadata("RPC"), "RPC");
   for (GDALRasterBand* band : to.GetBands()) {
-    GDALRasterBand& from = bands[static_cast<std::size_t>(band->GetBand() - 1)].reader.band();
-    copy_metadata(from, *band);
-    if (*from.GetDescription() != '\0') band->SetDescription(from.GetDescription());
+    const BandFill& filled = bands[static_cast<std::size_t>(band->GetBand() - 1)];
+    GDALRasterBand& from = filled.reader.band();
+    copy_identity(from, *band);
     copy_units(from, *band);
-    copy_colour(from, *band);
+    if (filled.holds_classes) copy_classes(from, *band, filled.reader.subject());
   }
 }
 
@@ -163,8 +180,8 @@ Range span_of_values(std::span<const double> values) {
   return range;
 }
 
-GDALDatasetUniquePtr write_bands(const std::vector<BandFill>& bands, SurfaceWriter& writer,
-                                 const Progress& progress) {
+GDALDatasetUniquePtr write_bands(const FillOptions& options, const std::vector<BandFill>& bands,
+                                 SurfaceWriter& writer, const Progress& progress) {
   std::vector<double> values;
   std::vector<Range> known(bands.size());
   const auto cells = [&](std::size_t index, const RowGroup& group) {
@@ -195,8 +212,7 @@ GDALDatasetUniquePtr write_bands(const std::vector<BandFill>& bands, SurfaceWrit
     const fill::Cells& filled = bands[i].voids.filled();
     Range surface = span_of_values({filled.values.get(), filled.runs.cells()});
     surface.add(known[i]);
-    warn_of_overshoot(bands[i].reader.subject(), surface, known[i],
-                      "Cliffs and wrong values beside a void do that. Try -method harmonic");
+    warn_of_overshoot(options, bands[i].reader.subject(), surface, known[i]);
   }
   return in_memory;
 }
@@ -207,7 +223,7 @@ FillResult fill_from_raster(const FillOptions& options, Solvers& solvers, const 
                             const Notify& notify) {
   Stopwatch watch;
   const std::shared_ptr<GDALDataset> source = open_source_raster(options);
-  const GDALDatasetUniquePtr mask = open_mask(options.mask, *source);
+  const std::shared_ptr<GDALDataset> mask = open_mask(options.mask, *source);
   check_fill_output(options, files_of(options, *source, mask.get()));
   const std::vector<BandReader> readers = choose_bands(options, *source, mask.get(), notify);
   const Georeference place = Georeference::of(*source);
@@ -234,12 +250,16 @@ FillResult fill_from_raster(const FillOptions& options, Solvers& solvers, const 
     const Progress own = step_of(part_of(progress, kScanned, kVoidsSolved), i, bands.size());
     bands[i].reader.read(voids.rim(), part_of(own, 0, 0.1));
     result.read_seconds += watch.lap();
-    result.convergence.add(solvers.solve(voids, bands[i].reader.subject(), part_of(own, 0.1, 1)));
-    writer.keep_valid({voids.filled().values.get(), voids.filled().runs.cells()});
+    if (bands[i].holds_classes) {
+      fill::fill_from_nearest(voids.filled(), voids.rim(), aspects);
+    } else {
+      result.convergence.add(solvers.solve(voids, bands[i].reader.subject(), part_of(own, 0.1, 1)));
+      writer.keep_valid({voids.filled().values.get(), voids.filled().runs.cells()});
+    }
     result.solve_seconds += watch.lap();
   }
   solvers.confirm_device();
-  result.in_memory = write_bands(bands, writer, part_of(progress, kVoidsSolved, 1));
+  result.in_memory = write_bands(options, bands, writer, part_of(progress, kVoidsSolved, 1));
   result.write_seconds = watch.lap();
   result.width = place.width;
   result.height = place.height;

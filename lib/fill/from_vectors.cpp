@@ -1,5 +1,6 @@
 // Fits a surface to contours, spot heights or lines with Z.
 #include "core/common/stopwatch.h"
+#include "core/fill/cliffs.h"
 #include "lib/fill/cell_aspects.h"
 #include "lib/fill/fill.h"
 #include "lib/fill/surface_writer.h"
@@ -43,6 +44,27 @@ VectorSource open_vector_source(const FillOptions& options) {
   }
 }
 
+fill::Convergence solve_surface(fill::Problem problem, bool breaks_at_cliffs, Solvers& solvers,
+                                double* surface, const Progress& progress) {
+  if (!breaks_at_cliffs) return solvers.solve(problem, surface, progress);
+  constexpr double kFound = 0.05;
+  const fill::Cliffs cliffs =
+      fill::Cliffs::take_from(*problem.samples, problem.width, problem.height, solvers.threads(),
+                              part_of(progress, 0, kFound));
+  const auto place_of = [&](const fill::Run& run) {
+    return surface + std::ptrdiff_t{run.y} * problem.width + run.left;
+  };
+  if (cliffs.heights.runs.cells() > 0) {
+    problem.absent = cliffs.heights.runs.all();
+    problem.ties = &cliffs.ties;
+  }
+  const fill::Convergence convergence =
+      solvers.solve(problem, surface, part_of(progress, kFound, 1));
+  for (const fill::Run& run : problem.absent)
+    std::copy_n(cliffs.heights.of(run), run.size(), place_of(run));
+  return convergence;
+}
+
 }  // namespace
 
 FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const Progress& progress,
@@ -80,9 +102,11 @@ FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const
 
   const std::vector<double> aspects = cell_aspects(grid);
   const std::shared_ptr<double[]> surface = host_array<double>(area);
-  result.convergence = solvers.solve(
-      {grid.width, grid.height, options.tension(), aspects, nullptr, &samples, samples.values},
-      surface.get(), part_of(progress, kSampled, kSurfaceSolved));
+  const bool suits_contours = !options.tension() && samples.interval > 0;
+  result.convergence = solve_surface(
+      {grid.width, grid.height, options.tension().value_or(fill::kTensionOfOpenGround), aspects,
+       nullptr, &samples, samples.values},
+      suits_contours, solvers, surface.get(), part_of(progress, kSampled, kSurfaceSolved));
   result.solve_seconds = watch.lap();
 
   const auto row = [&](int y) { return surface.get() + std::ptrdiff_t{y} * grid.width; };
@@ -94,15 +118,16 @@ FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const
         std::fill_n(row(run.y) + run.left, run.size(), value);
     };
     set_unfilled(samples.values.centre());
-    for (const double value : values) written.add(value);
+    for (double& value : values) {
+      if (suits_contours) value = fill::within_an_interval(value, samples);
+      written.add(value);
+    }
     writer.keep_valid(values);
     set_unfilled(writer.nodata());
     return values.data();
   };
   result.in_memory = writer.write(cells, part_of(progress, kSurfaceSolved, 1));
-  warn_of_overshoot(options.source.name, written, samples.values,
-                    "Cliffs, and different heights within a cell, do that. Try -method harmonic, a "
-                    "higher -tension or a lower -weight");
+  if (!suits_contours) warn_of_overshoot(options, options.source.name, written, samples.values);
   result.write_seconds = watch.lap();
   result.width = grid.width;
   result.height = grid.height;

@@ -7,8 +7,6 @@
 namespace spt {
 namespace {
 
-constexpr double kDefaultTension = 0.03;
-
 // Beyond these the equations lose too many digits, or take too many iterations.
 double read_weight(Values& values) {
   const double weight = values.finite_number();
@@ -31,10 +29,16 @@ Flags noting(std::string_view& given, Flags flags) {
 }  // namespace
 
 Flags FillOptions::flags() {
-  const auto read_method = [this](Values& v) { harmonic = v.choice({"tension", "harmonic"}) == 1; };
-  const Flags method = {
-      {"-method", "tension|harmonic", "Default: tension, a thin plate under tension", read_method},
-      {"-tension", "T", "From 0, the smoothest, to 1, which is harmonic. Default: 0.03",
+  const auto read_method = [this](Values& v) {
+    method = static_cast<Method>(v.choice({"tension", "harmonic", "nearest"}));
+  };
+  const Flags surface = {
+      {"-method", "tension|harmonic|nearest",
+       "Default: a thin plate under tension, or nearest for a band with a colour table",
+       read_method},
+      {"-tension", "T",
+       "From 0, the smoothest, to 1, which is harmonic. Default: to suit the data, with breaks at "
+       "cliffs",
        [this](Values& v) { given_tension = v.finite_number(); }},
       {"-tol", "ERROR", "In the data's units. Default: 0.00001 of their range",
        [this](Values& v) { tolerance = v.positive_number(); }},
@@ -47,7 +51,7 @@ Flags FillOptions::flags() {
        [this](Values& v) { limits.most_cells = v.integer(1, 1LL << 53); }},
       {"-srcnodata", "VALUE", "Also fill the cells that have this value",
        [this](Values& v) { source_nodata = v.finite_number(); }},
-      {"-mask", "RASTER", "Also fill the cells where this is zero", into(mask)},
+      {"-mask", "RASTER", "Also fill the cells where this is zero", into(mask.name)},
       {"-b", "BAND...", "The bands to fill and write. Default: all",
        [this](Values& v) { read_bands(v, bands, false); }},
   };
@@ -68,7 +72,7 @@ Flags FillOptions::flags() {
                        {"-a_nodata", "For cells left unfilled. Default: the source's, or nan"},
                        {"-overwrite"}});
   return joined(
-      {method, noting(raster_flag, holes), heights, noting(vector_flag, vectors),
+      {surface, noting(raster_flag, holes), heights, noting(vector_flag, vectors),
        picked(source.flags(), {{"-oo"}}), writing,
        picked(resources.flags(), {{"-device"},
                                   {"-threads"},
@@ -86,7 +90,10 @@ void FillOptions::finish() const {
   refuse_if(!attribute.empty() && use_z, "Give either -a or -3d");
   source.check();
   grid.check();
-  refuse_if(given_tension && harmonic, "-method harmonic has no -tension. Leave one out");
+  refuse_if(given_tension && method == Method::harmonic,
+            "-method harmonic has no -tension. Leave one out");
+  refuse_if(method == Method::nearest && (given_tension || reads_vectors()),
+            "-method nearest fills a raster's holes, and has no -tension, -a or -3d");
   if (given_tension && !(*given_tension >= 0 && *given_tension <= 1))
     throw UsageError("-tension needs a number from 0 to 1, not ", *given_tension);
   if (reads_vectors() && !raster_flag.empty())
@@ -97,8 +104,10 @@ void FillOptions::finish() const {
                      " is for vector data, which needs -a FIELD or -3d. A raster keeps its grid");
 }
 
-double FillOptions::tension() const {
-  return harmonic ? 1 : std::max(given_tension.value_or(kDefaultTension), fill::kLeastTension);
+std::optional<double> FillOptions::tension() const {
+  if (method == Method::harmonic) return 1;
+  return given_tension ? std::optional(std::max(*given_tension, fill::kLeastTension))
+                       : std::nullopt;
 }
 
 }  // namespace spt

@@ -13,14 +13,15 @@ struct FillOptions {
   OutputOptions output;
   ResourceOptions resources;
 
-  bool harmonic = false;
+  enum class Method { tension, harmonic, nearest };
+  std::optional<Method> method;
   std::optional<double> given_tension;
   std::optional<double> tolerance;
   fill::HoleLimits limits;
 
   // For a raster's holes.
   std::optional<double> source_nodata;
-  std::string mask;
+  DatasetRef mask;
   std::vector<int> bands;
   std::string_view
       raster_flag;  ///< The last flag given that applies only to rasters, for a message.
@@ -37,7 +38,8 @@ struct FillOptions {
   void finish() const;
 
   bool reads_vectors() const { return !attribute.empty() || use_z; }
-  double tension() const;
+  /// Empty if the data is to choose it.
+  std::optional<double> tension() const;
 };
 
 }  // namespace spt

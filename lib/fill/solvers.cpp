@@ -15,6 +15,8 @@ constexpr std::size_t kLeastSharedCells = 1 << 18;
 // What a core takes to solve a cell, roughly.
 constexpr double kCoreSecondsPerCell = 4e-6;
 
+constexpr std::size_t kCostOfAThinCell = 2;  // In cells of a whole rectangle.
+
 // An estimate, for the message about a problem that is too large to plan exactly.
 constexpr double kRoughBytesPerCell = 155;
 
@@ -55,7 +57,8 @@ void Solvers::expect(double cells) {
   device_.consider(options_.resources.wall_seconds(expected_cells_ * kCoreSecondsPerCell));
 }
 
-fill::Convergence Solvers::on_best_machine(const fill::Problem& outline, const Work& work) {
+fill::Convergence Solvers::on_best_machine(double host_bytes, const std::string& what,
+                                           const Work& work) {
   const auto on_gpu = [&] {
     if (!gpu_) gpu_ = cuda::make_fill_machine();
     const fill::Convergence convergence = work(*gpu_);
@@ -63,9 +66,7 @@ fill::Convergence Solvers::on_best_machine(const fill::Problem& outline, const W
     return convergence;
   };
   const auto on_cpu = [&] {
-    require_memory(static_cast<double>(fill::Multigrid::bytes_needed(outline)) +
-                       1.0 * sizeof(double) * outline.width * outline.height,
-                   problem_of(outline.width, outline.height));
+    require_memory(host_bytes, what);
     return work(*fill::make_cpu_machine(threads_));
   };
   return device_.run(on_gpu, on_cpu, notify_);
@@ -77,7 +78,10 @@ fill::Convergence Solvers::solve(const fill::Problem& problem, double* out,
   const Work work = [&](fill::Machine& machine) {
     return fill::solve(machine, problem, tolerance, out, progress);
   };
-  return naming_failures(options_.source.name, [&] { return on_best_machine(problem, work); });
+  return naming_failures(options_.source.name, [&] {
+    return on_best_machine(fill::Multigrid::host_bytes_needed(problem),
+                           problem_of(problem.width, problem.height), work);
+  });
 }
 
 fill::Convergence Solvers::solve(const fill::Voids& voids, const std::string& subject,
@@ -86,12 +90,13 @@ fill::Convergence Solvers::solve(const fill::Voids& voids, const std::string& su
   std::vector<std::size_t> small;
   for (std::size_t i = 0; i < voids.size(); ++i) {
     const fill::Bounds window = voids.window(i);
-    const bool is_large = !voids.is_direct(i) && (window.area() >= kLeastSharedCells ||
-                                                  options_.resources.device == Device::gpu);
+    const std::size_t cells = voids.is_thin(i) ? kCostOfAThinCell * window.cells : window.area();
+    const bool is_large = !voids.is_direct(i) &&
+                          (cells >= kLeastSharedCells || options_.resources.device == Device::gpu);
     (is_large ? large : small).push_back(i);
     if (!is_large) continue;
-    require_room_for(window.width(), window.height());
-    expect(static_cast<double>(window.area()));
+    if (!voids.is_thin(i)) require_room_for(window.width(), window.height());
+    expect(static_cast<double>(cells));
   }
 
   std::atomic<std::size_t> cells_done = 0;
@@ -117,18 +122,23 @@ fill::Convergence Solvers::solve(const fill::Voids& voids, const std::string& su
     tick(0);
     solve_one(small[i], [&] {
       if (!voids.is_direct(small[i]))
-        return voids.solve_on(*fill::make_cpu_machine(1), small[i], options_.tolerance, tick);
+        return voids.solve_on(*fill::make_cpu_machine(1), small[i], options_.tolerance, 1, tick);
       voids.solve_directly(small[i]);
       return fill::Convergence();
     });
   });
   for (const std::size_t index : large) {
-    const auto cells = static_cast<double>(voids.window(index).cells);
+    const fill::Bounds window = voids.window(index);
+    const auto cells = static_cast<double>(window.cells);
+    const std::string what = voids.is_thin(index) ? cat("a void of ", window.cells, " cells")
+                                                  : problem_of(window.width(), window.height());
+    // The host builds a thin void's matrices for either device.
+    if (voids.is_thin(index)) require_memory(voids.bytes_needed(index) / 2, what);
     const Work work = [&](fill::Machine& machine) {
-      return voids.solve_on(machine, index, options_.tolerance,
+      return voids.solve_on(machine, index, options_.tolerance, threads_,
                             [&](double done) { report(done * cells); });
     };
-    solve_one(index, [&] { return on_best_machine(voids.outline(index), work); });
+    solve_one(index, [&] { return on_best_machine(voids.bytes_needed(index), what, work); });
   }
   return worst;
 }

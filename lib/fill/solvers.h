@@ -35,7 +35,7 @@ class Solvers {
 
  private:
   using Work = std::function<fill::Convergence(fill::Machine&)>;
-  fill::Convergence on_best_machine(const fill::Problem& outline, const Work& work);
+  fill::Convergence on_best_machine(double host_bytes, const std::string& what, const Work& work);
 
   const FillOptions& options_;
   const Notify& notify_;

@@ -61,7 +61,9 @@ RasterSpec raster_of(const FillOptions& options, const SurfaceSpec& surface, GDA
   }
   spec.place = surface.place;
   spec.type = type;
+  spec.writes_rows = true;
   spec.band_names.resize(surface.bands);
+  if (surface.holds_classes) spec.overview_resampling = "NEAREST";
   if (nodata) spec.nodata = {*nodata};
   return spec;
 }
@@ -73,12 +75,19 @@ void check_fill_output(const FillOptions& options, const std::vector<std::string
   find_raster_driver(options.output.format, options.output.name);
 }
 
-void warn_of_overshoot(const std::string& subject, const Range& surface, const Range& data,
-                       std::string_view advice) {
+void warn_of_overshoot(const FillOptions& options, const std::string& subject, const Range& surface,
+                       const Range& data) {
   if (!(data.size() > 0) || data.padded(data.size() / 2).holds(surface)) return;
+  std::vector<std::string> remedies;
+  if (options.tension() != 1) remedies.emplace_back("-method harmonic");
+  if (options.tension() && options.tension() != 1) remedies.emplace_back("no -tension");
+  if (options.reads_vectors()) remedies.emplace_back(cat("a -weight below ", options.weight));
   const auto shown = [](double value) { return cat(static_cast<float>(value)); };
   warn(subject, ": the surface runs from ", shown(surface.min), " to ", shown(surface.max),
-       ", far beyond the data's ", shown(data.min), " to ", shown(data.max), ". ", advice);
+       ", far beyond the data's ", shown(data.min), " to ", shown(data.max), ". ",
+       options.reads_vectors() ? "Cliffs, and different heights within a cell,"
+                               : "Steep ground and wrong values beside a void",
+       " do that. Try ", join(remedies, " or "));
 }
 
 SurfaceWriter::SurfaceWriter(const FillOptions& options, const SurfaceSpec& surface)

@@ -11,8 +11,8 @@ namespace spt {
 void check_fill_output(const FillOptions& options, const std::vector<std::string>& inputs);
 
 /// Warns if the surface leaves the data's range by more than half of that range.
-void warn_of_overshoot(const std::string& subject, const Range& surface, const Range& data,
-                       std::string_view advice);
+void warn_of_overshoot(const FillOptions& options, const std::string& subject, const Range& surface,
+                       const Range& data);
 
 struct SurfaceSpec {
   Georeference place;
@@ -20,6 +20,7 @@ struct SurfaceSpec {
   GDALDataType default_type = GDT_Float32;
   std::optional<double> source_nodata;
   bool has_unfilled_cells = false;
+  bool holds_classes = false;
 };
 
 class SurfaceWriter {

@@ -18,6 +18,19 @@ GDALDatasetUniquePtr open_raster(const std::string& path, bool update) {
   return dataset;
 }
 
+std::shared_ptr<GDALDataset> open_mask(const DatasetRef& mask, GDALDataset& source) {
+  if (mask.name.empty() && mask.dataset == nullptr) return nullptr;
+  std::shared_ptr<GDALDataset> dataset =
+      mask.dataset != nullptr ? mask.borrow() : open_raster(mask.name, false);
+  const std::string difference =
+      dataset->GetRasterCount() == 0 ? "it has no bands" : grid_difference(source, *dataset);
+  if (!difference.empty()) {
+    throw UsageError(mask.name, ": -mask must be on the source's grid, but ", difference,
+                     ". Put it there with gdalwarp");
+  }
+  return dataset;
+}
+
 std::vector<int> alpha_bands_of(GDALDataset& dataset) {
   std::vector<int> numbers;
   for (GDALRasterBand* band : dataset.GetBands()) {
@@ -31,10 +44,27 @@ void copy_control_points(GDALDataset& from, GDALDataset& to) {
     to.SetGCPs(from.GetGCPCount(), from.GetGCPs(), from.GetGCPSpatialRef());
 }
 
-void copy_colour(GDALRasterBand& from, GDALRasterBand& to) {
+// netCDF's keys would bring back the old type's fill value.
+void copy_metadata(GDALMajorObject& from, GDALMajorObject& to, const char* domain) {
   const ErrorTrap unsupported;
+  CPLStringList kept;
+  for (CSLConstList item = from.GetMetadata(domain); item != nullptr && *item != nullptr; ++item) {
+    if (!STARTS_WITH(*item, "STATISTICS_") && !STARTS_WITH(*item, "_FillValue=") &&
+        !STARTS_WITH(*item, "NODATA_VALUES="))
+      kept.AddString(*item);
+  }
+  if (!kept.empty()) to.SetMetadata(kept.List(), domain);
+}
+
+void copy_identity(GDALRasterBand& from, GDALRasterBand& to) {
+  const ErrorTrap unsupported;
+  if (*from.GetDescription() != '\0') to.SetDescription(from.GetDescription());
+  copy_metadata(from, to);
+  copy_metadata(from, to, "IMAGERY");
+  // From GDAL 3.10 on, the values after the last of YCbCr name parts of the spectrum.
   const GDALColorInterp colour = from.GetColorInterpretation();
-  if (colour >= GCI_RedBand && colour <= GCI_BlueBand) to.SetColorInterpretation(colour);
+  if ((colour >= GCI_RedBand && colour <= GCI_BlueBand) || colour > GCI_YCbCr_CrBand)
+    to.SetColorInterpretation(colour);
 }
 
 void copy_units(GDALRasterBand& from, GDALRasterBand& to) {

@@ -44,7 +44,10 @@ void use_threads(CPLStringList& options, unsigned threads) {
 }
 
 void add_tidy_defaults(CPLStringList& options, const RasterSpec& spec) {
-  set_default(options, "TILED", "YES");
+  const auto [shorter, longer] = std::minmax(spec.place.width, spec.place.height);
+  const bool has_strips = spec.writes_rows && shorter < 128 && longer > 1024 &&
+                          options.FetchNameValue("BLOCKXSIZE") == nullptr;
+  set_default(options, "TILED", has_strips ? "NO" : "YES");
   set_default(options, "BIGTIFF", "IF_SAFER");
   // A compressed block that is written in slices is read and packed again for each.
   int side = 256;

@@ -18,6 +18,9 @@ struct RasterSpec {
   std::vector<std::string> creation_options;
   /// Makes a GeoTIFF tiled and compressed, unless the options say otherwise.
   bool tidy_defaults = true;
+  /// The job writes whole rows, so a very narrow GeoTIFF can have strips in the place of padded
+  /// tiles.
+  bool writes_rows = false;
   Georeference place;
   GDALDataType type = GDT_Byte;
   std::vector<std::string> band_names;  ///< One for each band; may be empty strings.

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._band_labels import label_bands
 from ._calls import Call, encoded
 from ._errors import UsageError
 from ._library import library
 from ._like import grid_as_vrt, is_template, with_grid_last
+from ._rasters import bands_of
 
 NODATA_KEYS = "_FillValue", "missing_value", "fill_value", "nodata", "nodatavals"
 _GF_WRITE = 1
@@ -77,14 +79,6 @@ def nodata_of(array: Any) -> Any:
     return next(iter(nodata_values(array)), None)
 
 
-def _band_names(array: Any) -> list[str]:
-    """Where its bands are labelled with text, as a burn's are with `by`."""
-    if not is_labelled(array) or array.ndim != 3:
-        return []
-    labels = array[with_grid_last(array).dims[0]].values
-    return [str(label) for label in labels] if labels.dtype.kind in "UO" else []
-
-
 def raster_of(call: Call, cells: NDArray[Any], name: str, labels: Any, nodata: Any = None) -> int:
     """A copy in memory, which lasts as long as the call. If `labels` is a DataArray, it has that
     one's grid."""
@@ -105,8 +99,8 @@ def raster_of(call: Call, cells: NDArray[Any], name: str, labels: Any, nodata: A
         if is_template(labels):
             library.GDALSetRasterScale(band, float(labels.attrs.get("scale_factor", 1)))
             library.GDALSetRasterOffset(band, float(labels.attrs.get("add_offset", 0)))
-    for number, band_name in enumerate(_band_names(labels), 1):
-        library.GDALSetDescription(library.GDALGetRasterBand(raster, number), encoded(band_name))
+    if is_labelled(labels):
+        label_bands(bands_of(raster), labels)
     if is_labelled(labels) and labels.coords:
         vrt = grid_as_vrt(labels)
         grid = call.owned(library.GDALOpen(encoded(vrt), 0), library.GDALClose)

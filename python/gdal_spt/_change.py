@@ -3,12 +3,14 @@
 import ctypes
 import json
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from ._arrays import cells_of, is_labelled, nodata_of, raster_of
 from ._calls import Call, Progress, calling, encoded, text_list
 from ._library import library
 from ._like import labelled_like
+from ._masks import take_open_mask
 from ._options import RasterJobOptions, StrPath, output_path, to_flags
 from ._rasters import Layout, read_cells
 from ._sources import dataset_handle
@@ -21,6 +23,11 @@ class ChangeOptions(RasterJobOptions, total=False):
     """The flags of gdal_gpu_change, without their dashes."""
 
     alpha: float | None
+    min_patch: int | None
+    b: int | Sequence[int] | None
+    b_before: int | Sequence[int] | None
+    b_after: int | Sequence[int] | None
+    mask: Any
     iter: int | None
     textbook: bool
     slide: int | None
@@ -87,6 +94,7 @@ def change(
         output: The file to write.
         progress: Called with the share that is done, from 0 to 1. If it raises, the work stops.
         **options: The tool's flags without their dashes, such as `alpha=0.001` and `slide=2000`.
+            `mask` may also be a data set or an array, and is 0 or False at the pixels to leave out.
 
     Returns:
         With `output`, the report. Without it, the raster, whose bands are labelled `change`,
@@ -96,12 +104,16 @@ def change(
     Raises:
         UsageError, FileError, DeviceError: Existing outputs are then as they were.
     """
-    flags = to_flags(options, ChangeOptions)
+    chosen: dict[str, Any] = dict(options)
     path = output_path(output, options)
     with calling(progress) as call:
+        mask = take_open_mask(call, chosen)
+        flags = to_flags(chosen, ChangeOptions)
         parsed = call.owned(
             library.SPTChangeOptionsNew(text_list(flags)), library.SPTChangeOptionsFree
         )
+        if mask is not None:
+            call.checked(library.SPTChangeOptionsSetMask(parsed, mask) == 0)
         text = ctypes.c_char_p()
         result = library.SPTChange(
             path,

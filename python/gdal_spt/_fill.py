@@ -5,27 +5,29 @@ from typing import Any, Literal, Unpack, overload
 
 import numpy as np
 
+from ._band_labels import with_labels_of
 from ._calls import Progress, calling, text_list
 from ._errors import UsageError
 from ._fill_arrays import ArraySource
 from ._library import library
 from ._like import is_template
+from ._masks import take_open_mask
 from ._options import GriddingOptions, StrPath, output_path, to_flags
-from ._rasters import Layout, read_cells, scaling_of
+from ._rasters import Layout, bands_of, read_cells, scaling_of
 from ._sources import Input, dataset_handle, path_and_handle, vector_inputs
 
 
 class FillOptions(GriddingOptions, total=False):
     """The flags of gdal_gpu_fill, without their dashes. `use_z` is -3d."""
 
-    method: Literal["tension", "harmonic"] | None
+    method: Literal["tension", "harmonic", "nearest"] | None
     tension: float | None
     tol: float | None
     md: float | None
     inner: bool
     max_hole: int | None
     srcnodata: float | None
-    mask: StrPath | None
+    mask: Any
     weight: float | None
 
 
@@ -80,7 +82,8 @@ def fill(
             same kind and shape, and otherwise as a DataArray.
         progress: Called with the share that is done, from 0 to 1. If it raises, the work stops.
         **options: The tool's flags without their dashes, such as `method="harmonic"`,
-            `inner=True`, `a="ELEV"` and `tr=30`.
+            `inner=True`, `a="ELEV"` and `tr=30`. `mask` may also be a data set or an array, and
+            is 0 or False at the cells to fill.
 
     Raises:
         UsageError, FileError, DeviceError: An existing output file is then as it was.
@@ -89,6 +92,7 @@ def fill(
     path = output_path(output, options)
     chosen: dict[str, Any] = dict(options)
     with calling(progress) as call:
+        mask = take_open_mask(call, chosen)
         field = options.get("a")
         if not (field is None or str(field) == "") or options.get("use_z") or options.get("3d"):
             given, *others = vector_inputs(call, source, chosen, FillOptions)
@@ -98,6 +102,8 @@ def fill(
             given = _raster_source(source)
         flags = text_list(to_flags(chosen, FillOptions))
         parsed = call.owned(library.SPTFillOptionsNew(flags), library.SPTFillOptionsFree)
+        if mask is not None:
+            call.checked(library.SPTFillOptionsSetMask(parsed, mask) == 0)
         named = (
             (None, given.open(call)) if isinstance(given, ArraySource) else path_and_handle(given)
         )
@@ -107,7 +113,7 @@ def fill(
         if output is not None:
             return None
         layout, cells = Layout.of(raster), read_cells(call, raster)
-        scaling = scaling_of(raster)
-    if isinstance(given, ArraySource):
-        return given.like_it(cells, layout.nodata, options.get("b"))
-    return layout.labelled(cells, options).assign_attrs(scaling)
+        if isinstance(given, ArraySource):
+            return given.like_it(cells, layout.nodata, options.get("b"))
+        array = layout.labelled(cells, options).assign_attrs(scaling_of(raster))
+        return with_labels_of(bands_of(raster), array)

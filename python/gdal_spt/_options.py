@@ -237,7 +237,7 @@ def _data_type(value: Any) -> _Uses:
 
 
 _CONVERTERS: dict[str, Callable[[Any], _Uses]] = {
-    **dict.fromkeys(("l", "burn", "init", "b"), _each),
+    **dict.fromkeys(("l", "burn", "init", "b", "b_before", "b_after"), _each),
     **dict.fromkeys(("oo", "to", "co", "lco", "dsco", "color", "width"), _key_values),
     **dict.fromkeys(("t_srs", "s_srs", "a_srs", "te_srs", "default_srs"), _crs),
     **dict.fromkeys(("where", "sql"), _text_or_file),

@@ -64,7 +64,7 @@ def _classes_of(band: int) -> tuple[str, ...]:
     return tuple(name.decode(errors="replace") for name in listed)[1:]
 
 
-def _bands_of(dataset: int) -> list[int]:
+def bands_of(dataset: int) -> list[int]:
     numbers = range(1, library.GDALGetRasterCount(dataset) + 1)
     return [library.GDALGetRasterBand(dataset, number) for number in numbers]
 
@@ -108,7 +108,7 @@ class Layout:
     def of(dataset: int) -> "Layout":
         geotransform = (ctypes.c_double * 6)()
         library.GDALGetGeoTransform(dataset, geotransform)
-        bands = _bands_of(dataset)
+        bands = bands_of(dataset)
         return Layout(
             library.GDALGetRasterXSize(dataset),
             library.GDALGetRasterYSize(dataset),
@@ -158,8 +158,8 @@ class Layout:
 
 def scaling_of(dataset: int) -> dict[str, Any]:
     """The CF attributes for the bands' scale and offset, or rioxarray's where those differ."""
-    scales = tuple(library.GDALGetRasterScale(band, None) for band in _bands_of(dataset))
-    offsets = tuple(library.GDALGetRasterOffset(band, None) for band in _bands_of(dataset))
+    scales = tuple(library.GDALGetRasterScale(band, None) for band in bands_of(dataset))
+    offsets = tuple(library.GDALGetRasterOffset(band, None) for band in bands_of(dataset))
     pairs = set(zip(scales, offsets, strict=True))
     if len(pairs) > 1:
         return {"scales": scales, "offsets": offsets}
@@ -168,7 +168,7 @@ def scaling_of(dataset: int) -> dict[str, Any]:
 
 def read_cells(call: Call, dataset: int) -> NDArray[Any]:
     """Bands, rows and columns."""
-    bands = _bands_of(dataset)
+    bands = bands_of(dataset)
     size = library.GDALGetRasterXSize(dataset), library.GDALGetRasterYSize(dataset)
     dtype = _dtype_of(bands[0])
     kind = library.GDALGetRasterDataType(bands[0])
