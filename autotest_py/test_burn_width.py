@@ -44,7 +44,9 @@ def test_a_field_gives_each_feature_its_width(device):
     fields = {"k": (ogr.OFTInteger, range(len(features))), "w": (ogr.OFTReal, widths)}
     for name in "in.spt", "in.gpkg":
         ours = burn(
-            write_source(name, features, None, fields), f"{GRID} -width w -burn 1 -by k", device
+            write_source(name, features, "EPSG:32617", fields),
+            f"{GRID} -width w -burn 1 -by k",
+            device,
         )
         assert "no number above 0 in 2 features" in ours.messages and not ours.cells[:2].any()
         for band, wkt, width in list(zip(ours.cells, features, widths, strict=True))[2:]:

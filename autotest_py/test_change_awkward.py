@@ -49,7 +49,7 @@ def test_nodata_is_what_gdal_masks(pair, kind, stored, declared):
 
 
 def test_an_area_that_is_alike_in_both(pair):
-    pair[0][:, :30] = pair[1][:, :30] = 255
+    pair[0][:, :30] = pair[1][:, :30] = np.random.default_rng(1).integers(200, 255, (3, 30, 100))
     with pytest.warns(gdal_spt.SptWarning, match="most pixels are flagged.*nodata"):
         detect(*pair)
 

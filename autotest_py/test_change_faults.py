@@ -118,7 +118,8 @@ def test_wrong_data(pair):
 
 def test_undeclared_nodata_is_pointed_out(pair):
     write_scene("after.tif", np.where(pair[1] > 150, -3.4e38, pair[1]).astype("float32"))
-    assert "after.tif has values beyond 1e30" in run(*command()).stderr
+    assert "after.tif has values beyond 1e30" in run(*command("-textbook")).stderr
+    assert "values far from all others" in run(*command("-overwrite")).stderr
 
 
 def test_a_truncated_input_is_named():

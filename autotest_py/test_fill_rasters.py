@@ -33,8 +33,8 @@ def assert_solves(ours, cells, tolerance, **problem):
 def test_it_agrees_with_a_direct_solve(name):
     source = write_raster("in.tif", holed(name))
     for flags, tension, tolerance in (
-        ("", 0.03, 1),
-        ("", 0.03, 1e-6),
+        ("-tension 0.03", 0.03, 1),
+        ("-tension 0.03", 0.03, 1e-6),
         ("-tension 0", 1e-6, 1e-3),
         ("-method harmonic", 1, 1e-3),
     ):
@@ -68,7 +68,7 @@ def test_geographic_cells(name, top, step):
     median = np.sort(np.pad(aspects, 1, "edge"))[len(aspects) // 2 + 1]
     aspects = aspects.clip(median / 4, median * 4)
     place = {"transform": (0, step, 0, top, 0, -step), "srs": "EPSG:4326"}
-    ours = fill(write_raster("in.tif", holed(name), **place), "-tol 0.01")
+    ours = fill(write_raster("in.tif", holed(name), **place), "-tension 0.03 -tol 0.01")
     assert_solves(ours.band, holed(name), 0.01, aspects=aspects)
     assert (ours.code, ours.transform) == ("4326", place["transform"])
 
@@ -77,7 +77,7 @@ def test_metres_that_are_labelled_as_degrees():
     source = write_raster(
         "in.tif", holed("disc"), transform=(5e5, 30, 0, 4e6, 0, -30), srs="EPSG:4326"
     )
-    assert_solves(fill(source, "-tol 0.01").band, holed("disc"), 0.01)
+    assert_solves(fill(source, "-tension 0.03 -tol 0.01").band, holed("disc"), 0.01)
 
 
 def test_a_polar_cap_converges():
@@ -129,7 +129,7 @@ def test_harmonic_cannot_overshoot():
 @pytest.mark.parametrize(("offset", "scale"), [(1e9, 1), (0, 1e-200), (0, 1e300)])
 def test_the_default_tolerance_follows_the_data(offset, scale):
     cells = holed("disc")
-    ours = fill(write_raster("in.tif", offset + scale * cells)).band
+    ours = fill(write_raster("in.tif", offset + scale * cells), "-tension 0.03").band
     assert_allclose((ours - offset) / scale, filled_directly(cells), rtol=0, atol=0.006)
 
 
@@ -152,7 +152,7 @@ def test_limits_choose_the_cells(flags):
     if "-md" in words:
         chosen &= ndimage.distance_transform_edt(missing) <= float(words[-1])
     cells = np.where(missing, np.nan, hills(*X.shape))
-    ours = fill(write_raster("in.tif", cells), f"{flags} -tol 1e-4")
+    ours = fill(write_raster("in.tif", cells), f"{flags} -tension 0.03 -tol 1e-4")
     assert_solves(ours.band, cells, 1e-4, chosen=chosen)
     assert np.isnan(ours.nodata) and ours.report["unfilled"] == (missing & ~chosen).sum() > 0
 
@@ -184,10 +184,10 @@ def test_bands_have_their_own_holes_and_keep_their_description():
     band.SetMetadata({"SURVEY": "2001", "STATISTICS_MEAN": "1"})
     source.SetMetadataItem("AREA_OR_POINT", "Point")
     del band, source
-    every = fill("in.tif", "-tol 1e-4").cells
+    every = fill("in.tif", "-tension 0.03 -tol 1e-4").cells
     assert_solves(every[0], cells[0], 1e-4), assert_solves(every[1], cells[1], 1e-4)
     assert_array_equal(every[2], cells[2])
-    chosen = fill("in.tif", "-b 2 -b 1 -tol 1e-4")
+    chosen = fill("in.tif", "-b 2 -b 1 -tension 0.03 -tol 1e-4")
     assert_array_equal(chosen.cells, every[[1, 0]])
     assert chosen.names == ["bed", ""] and chosen.transform == read_raster("in.tif").transform
     output = gdal.Open("ours.tif")
@@ -226,12 +226,40 @@ def test_a_filled_cell_is_never_nodata():
     assert left.nodata == -1 and (left.band == -1).sum() == 4
 
 
-def test_a_thin_void_is_factored():
-    y, x = np.indices((400, 400))
-    cells = np.where(abs(x - y) < 3, np.nan, hills(400, 400))
-    ours = fill(write_raster("in.tif", cells))
-    assert_solves(ours.band, cells, 1e-8)
-    assert ours.report["iterations"] == 0
+@pytest.mark.parametrize("name", ["diagonal", "ring", "tree", "hairline"])
+@pytest.mark.parametrize(("tension", "width"), [(0.03, 1), (1e-6, 1), (1, 1), (1e-4, 5)])
+def test_a_thin_void_agrees_with_a_direct_solve(name, tension, width, device):
+    y, x = np.indices((300, 400))
+    void = {
+        "diagonal": abs(x - y) < 12,
+        "ring": abs(np.hypot(x - 200, y - 150) - 130) < 5,
+        "tree": (abs(y - 150 - 40 * np.sin(x / 30)) < 6)
+        | (x % 57 == 0)
+        | (np.hypot(x, y - 150) < 35),
+        "hairline": (y == 7) | (x % 100 == 0),
+    }[name]
+    cells = np.where(void, np.nan, hills(300, 400))
+    source = write_raster("in.tif", cells, transform=(0, width, 0, 0, 0, -1))
+    flags = f"-tension {tension} -tol 1e-4"
+    ours = fill(source, flags, device)
+    assert_solves(ours.band, cells, 1e-4, tension=tension, aspects=width)
+    assert 0 < ours.report["iterations"] < 40
+    assert ours.cells.tobytes() == fill(source, f"{flags} -threads 1").cells.tobytes()
+
+
+def test_a_thin_void_needs_memory_for_its_cells_alone():
+    """Its rectangle would take 600 MB."""
+    y, x = np.ogrid[:2000, :2000]
+    cells = np.where(abs(x - y) < 36, np.nan, np.sin(x / 90) * np.cos(y / 70)).astype("f4")
+    source = write_raster("in.tif", cells)
+    assert peak_megabytes("gdal_gpu_fill", "-device", "cpu", source, "out.tif") < 250
+
+
+@pytest.mark.parametrize("shape", [(3, 5000), (5000, 3)])
+def test_a_very_narrow_raster_has_no_padded_tiles(shape):
+    fill(write_raster("in.tif", np.ones(shape)))
+    width, height = gdal.Info("ours.tif", format="json")["bands"][0]["block"]
+    assert width == shape[1] and height <= shape[0]
 
 
 def test_a_large_raster_with_small_voids_needs_little_memory():
@@ -264,7 +292,7 @@ def test_the_gpu_gives_the_same_bits(name, flags, width, gpu):
     assert on_gpu.cells.tobytes() == on_cpu.cells.tobytes()
 
 
-@pytest.mark.parametrize(("least_radius", "flags"), [(5, ""), (20, "-tension 0.0001")])
+@pytest.mark.parametrize(("least_radius", "flags"), [(5, "-tension 0.03"), (20, "")])
 def test_voids_in_real_terrain_beat_gdal_fillnodata(data, least_radius, flags):
     truth = gdal.Open(f"/vsizip/{data}/raster/dem.zip/dem.asc").ReadAsArray(100, 100, 750, 750)
     y, x = np.indices(truth.shape)
@@ -280,7 +308,7 @@ def test_a_surface_that_leaves_the_data_far_behind_is_reported():
     cells = np.full((20, 80), 100.0)
     cells[:, 9], cells[:, 10:] = 0, np.nan
     source = write_raster("cliff.tif", cells)
-    ours = fill(source)
+    ours = fill(source, "-tension 0.03")
     assert ours.band.min() < -50 and "far beyond the data's 0 to 100" in ours.messages
     assert "far beyond" not in fill(source, "-method harmonic").messages
     assert "far beyond" not in fill(write_raster("hills.tif", holed("disc"))).messages

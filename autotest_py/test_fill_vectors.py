@@ -35,8 +35,8 @@ def write_lines(path, lines, width=1, srs=None):
 @pytest.mark.parametrize(
     ("flags", "tension", "tolerance"),
     [
-        ("-a h", 0.03, 1),
-        ("-a h", 0.03, 1e-6),
+        ("-a h -tension 0.03", 0.03, 1),
+        ("-a h -tension 0.03", 0.03, 1e-6),
         ("-3d", 0.03, 1e-3),
         ("-3d -tension 0", 1e-6, 1e-2),
         ("-3d -method harmonic", 1, 1e-3),
@@ -170,6 +170,9 @@ def test_a_cliff_gives_a_warning_and_a_lower_weight_smooths_it():
         "LINESTRING Z (" + ",".join(f"{x} {-y} {z}" for x, y, z in line) + ")" for line in lines
     ]
     source, flags = write_source("in.gpkg", shapes), "-q -3d -te 0 -20 20 0 -tr 1 1 -tol 0.001"
+    harmonic = fill(source, f"{flags} -method harmonic").messages
+    assert "-weight below 100" in harmonic and "harmonic" not in harmonic
+    flags += " -tension 0.03"
     assert "far beyond the data's 100 to 110" in fill(source, flags).messages
     smoothed = fill(source, flags + " -weight 0.1")
     assert smoothed.messages == ""

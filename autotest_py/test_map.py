@@ -160,6 +160,33 @@ def test_widths(flags, widths, device):
     )
 
 
+def test_features_without_a_class_are_grey():
+    ours = draw(stripes(), f"{GRID} -by n -color 0=#ff0000 -color 10=#0000ff")
+    assert stripe_colours(ours) == ["ff0000", "0000ff", "808080"]
+
+
+def test_a_field_that_is_mostly_null_has_a_ramp():
+    points = [f"POINT ({i % 40}.5 {i // 40}.5)" for i in range(1000)]
+    fields = {"n": (ogr.OFTReal, [0, 1] + [None] * 998)}
+    source = write_source("in.spt", points, None, fields, ["BLOCK_POINTS=2"])
+    ours = draw(source, f"{GRID} -a n -size 1 -ramp #ff0000,#0000ff")
+    assert [colour_at(ours, x, 27) for x in (0, 1)] == ["ff0000", "0000ff"]
+
+
+def test_a_crowd_of_points_favours_no_colour(device):
+    spots = np.random.default_rng(1).uniform(0, 40, (6000, 2))
+    fields = {"k": (ogr.OFTInteger, [0, 1] * 3000)}
+    source = write_source("in.spt", [f"POINT ({x} {y})" for x, y in spots], None, fields)
+    flags = "-te 0 0 40 40 -ts 200 200 -by k -color 0=#ff0000 -color 1=#0000ff -size 7"
+    red, _, blue = draw(source, flags, device).cells
+    assert 0.35 < (red > blue).mean() < 0.65
+
+
+def test_a_jump_across_the_antimeridian_is_warned_of():
+    source = write_source("in.spt", ["LINESTRING (170 0, 179 1, -179 2, -170 3)"], "EPSG:4326")
+    assert "-wrapdateline" in draw(source, "-t_srs EPSG:8857 -ts 90 60").messages
+
+
 def test_metres_are_those_of_the_ground_in_web_mercator():
     source = write_source("in.spt", ["LINESTRING (10 60, 10.01 60)"], "EPSG:4326")
     ours = draw(source, "-t_srs EPSG:3857 -tr 10 10 -width 50 -background transparent")

@@ -7,7 +7,7 @@ import shapes
 from exact_areas import box, geometries_of, rational_shares, valid_polygon
 from osgeo import gdal, ogr
 from shapes import HEIGHT, WIDTH
-from support import burn, peak_megabytes, rasterize_like, write_source
+from support import GDAL_VERSION, burn, peak_megabytes, rasterize_like, write_source
 from zonal_support import blocks_of, rational_statistics, write_raster, zonal
 
 ALL = "count,sum,mean,min,max,variance,stdev,median,q25,majority,minority,variety"
@@ -111,6 +111,8 @@ def test_real_zones_agree_with_exactextract(source, data):
 
 @pytest.mark.parametrize(("pixels", "flag"), [("centre", ""), ("touched", "-at")])
 def test_whole_cells_are_those_of_gdal_rasterize(pixels, flag):
+    if flag and GDAL_VERSION < (3, 13):
+        pytest.skip("this GDAL's own result differs from that of 3.13, which is the reference")
     single = shapes.many(valid_polygon, 16, 3)
     members = [wkt.removeprefix("POLYGON ") for wkt in single]
     features = [

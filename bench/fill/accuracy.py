@@ -13,7 +13,7 @@ import terrain
 from osgeo import gdal
 from terrain import Array, Terrain
 
-GMT_TENSIONS = 0, 0.03, 0.25  # Its default, ours, and what its manual suggests.
+GMT_TENSIONS = 0, 0.03, 0.25  # Its default, ours for contours, and what its manual suggests.
 
 
 def ours(folder: Path, *arguments: object) -> Array:
@@ -48,6 +48,7 @@ def from_contours(land: Terrain, folder: Path, with_gmt: bool) -> dict[str, Arra
     return {
         "gdal_fillnodata": fillnodata(burned),
         "gdal_gpu_fill": ours(folder, *flags),
+        "-tension 0.03": ours(folder, "-tension", 0.03, *flags),
         "-tension 0.0001": ours(folder, "-tension", 0.0001, *flags),
         "-method harmonic": ours(folder, "-method", "harmonic", *flags),
         "from the burned contours": ours(folder, burned),
@@ -63,6 +64,7 @@ def from_voids(land: Terrain, folder: Path, with_gmt: bool) -> dict[str, Array]:
     return {
         "gdal_fillnodata": fillnodata(holed),
         "gdal_gpu_fill": ours(folder, "-inner", holed),
+        "-tension 0.03": ours(folder, "-inner", "-tension", 0.03, holed),
         "-tension 0.0001": ours(folder, "-inner", "-tension", 0.0001, holed),
         "-method harmonic": ours(folder, "-inner", "-method", "harmonic", holed),
         **(gmt_surfaces(folder, points, cells.shape) if with_gmt else {}),
@@ -74,10 +76,10 @@ def draw(path: Path, truth: Array, rows: dict[str, dict[str, Array]]) -> None:
     from PIL import Image
 
     light = colors.LightSource(315, 45)
-    figure, axes = pyplot.subplots(2, 4, figsize=(10, 4.8), dpi=100, layout="constrained")
+    figure, axes = pyplot.subplots(2, 3, figsize=(8, 5), dpi=100, layout="constrained")
     for row, (source, surfaces) in zip(axes, rows.items(), strict=True):
         panels = {"The original": truth} | {
-            name: surfaces[name] for name in ("gdal_fillnodata", "gdal_gpu_fill", "-tension 0.0001")
+            name: surfaces[name] for name in ("gdal_fillnodata", "gdal_gpu_fill")
         }
         for axis, (name, cells) in zip(row, panels.items(), strict=True):
             shade = light.hillshade(cells[170:405, 545:810], dx=30, dy=30)

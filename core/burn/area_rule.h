@@ -73,8 +73,8 @@ inline constexpr double kFarthest = 0x1p200;
 /// The differences make NaN of an infinity.
 SPT_PORTABLE Point within_reach(Point cells) {
   constexpr double kMost = kFarthest;
-  return {clamped(cells.x, -kMost, kMost) + (cells.x - cells.x),
-          clamped(cells.y, -kMost, kMost) + (cells.y - cells.y)};
+  return {clamped(cells.x, -kMost, kMost) + cells.x * 0,
+          clamped(cells.y, -kMost, kMost) + cells.y * 0};
 }
 
 SPT_PORTABLE std::uint64_t in_units(double part_of_side) {

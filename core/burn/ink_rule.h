@@ -30,8 +30,10 @@ struct Look {
 
 /// A look in one drawing.
 struct Nib {
-  std::uint32_t colour = 0;
-  float width = 0;  ///< Pixels.
+  static constexpr std::uint32_t kLineBit = 1U << 24;
+
+  std::uint32_t colour = 0;  ///< As a Look's, and for a point without kLineBit.
+  float width = 0;           ///< Pixels.
 
   SPT_PORTABLE static Nib of(const Inking& inking, const Part& part) {
     const auto look = bits_as<Look>(part.value);
@@ -39,7 +41,8 @@ struct Nib {
     const float width = look.width == 0  ? own
                         : look.width > 0 ? look.width * inking.pixel_ratio
                                          : -look.width * inking.pixels_per_metre;
-    return {look.colour, lesser(width, inking.widest)};
+    return {part.drawn_as == DrawnAs::point ? look.colour & ~kLineBit : look.colour,
+            lesser(width, inking.widest)};
   }
 };
 
@@ -168,7 +171,14 @@ struct Inker {
     if (nib.width <= 1) return;
     const Point at = {canvas.window.left + 0.5 + 1.0 * dab.x / kSubpixels,
                       canvas.window.top + 0.5 + 1.0 * dab.y / kSubpixels};
-    cover(nib, at, at, {});
+    // The top byte decides among equal widths. For points it comes from where they lie within their
+    // pixels, so that a crowd shows each colour in proportion.
+    const std::uint32_t place =
+        (dab.x & (kSubpixels - 1)) * kSubpixels + (dab.y & (kSubpixels - 1));
+    const std::uint32_t mixed = (nib.colour ^ place << 24) * 0x9E3779B1U;
+    const std::uint32_t lot = (mixed ^ mixed >> 15) * 0x85EBCA6BU & 0xFF000000;
+    cover((nib.colour & Nib::kLineBit) != 0 ? nib : Nib{lot | (nib.colour & 0xFFFFFF), nib.width},
+          at, at, {});
   }
 
   /// For a segment that is longer than a dab.

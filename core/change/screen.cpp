@@ -16,9 +16,11 @@ Range fence_of(const PixelSample& sample, std::size_t variable) {
   std::vector<double> values(sample.size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = sample[i][variable];
   std::ranges::sort(values);
+  const double median = values[values.size() / 2];
   values.erase(std::unique(values.begin(), values.end()), values.end());
   if (values.size() < kFewestValues) return {-kAbsurd, kAbsurd};
-  const Range usual = {values[values.size() / 10], values[values.size() - 1 - values.size() / 10]};
+  Range usual = {values[values.size() / 10], values[values.size() - 1 - values.size() / 10]};
+  usual.add(median);  // A noisy cloud can have more values than all the land has.
   return usual.padded(kSpreads * usual.size());
 }
 
@@ -70,10 +72,11 @@ double variance_of(const PixelSample& sample, std::size_t variable) {
 
 Screen Screen::of(const PixelSample& sample, std::size_t x_count, const Moments& plain) {
   const std::size_t variables = sample.variables;
+  if (sample.size() <= variables) return {};
   Screen screen;
   for (std::size_t i = 0; i < variables; ++i) screen.fences.push_back(fence_of(sample, i));
   const PixelSample usual = screen.passed(sample);
-  if (usual.size() <= variables) return {};
+  if (usual.size() <= std::max(variables, sample.size() / 2)) return {};
   bool has_strays = usual.size() < sample.size();
   for (std::size_t i = 0; i < variables; ++i) {
     const double most = screen.fences[i].max == kAbsurd ? kAbsurd : 2 * variance_of(usual, i);

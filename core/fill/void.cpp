@@ -13,7 +13,7 @@ constexpr std::array<Offset, 8> kNeighbours = {
 constexpr std::span kSides = std::span(kNeighbours).first(4);
 
 // A step of more than this many times the usual one is a cliff.
-constexpr double kCliffSteps = 3;
+constexpr double kCliffSteps = 4;
 
 }  // namespace
 
@@ -71,8 +71,26 @@ double Void::usual_step(const Runs& cells) const {
   return steps.empty() ? kInfinity : median_of(steps);
 }
 
+// Adds the cells that can be reached from `start` without a step above `limit`, if they are few.
+void Void::add_spike(Offset start, double limit, std::vector<std::size_t>& dropped) const {
+  const std::size_t most_cells = std::min<std::size_t>(rim_.cells() / 8, 25);
+  std::vector<Offset> spike = {start};
+  for (std::size_t next = 0; next < spike.size(); ++next) {
+    if (spike.size() > most_cells) return;
+    for (const Offset step : kSides) {
+      const Offset from = spike[next];
+      const Offset to = {from.x + step.x, from.y + step.y};
+      if (std::abs(known_at(to.x, to.y) - known_at(from.x, from.y)) <= limit &&
+          std::ranges::none_of(spike,
+                               [&](Offset known) { return known.x == to.x && known.y == to.y; }))
+        spike.push_back(to);
+    }
+  }
+  for (const Offset at : spike) dropped.push_back(rim_.find(at.x, at.y).value());
+}
+
 // Behind a cell of the void's edge, a cliff would give it a slope, so the far side is dropped.
-// Along the edge it would twist the surface, so both sides are, and a spike goes with them. Returns
+// Along the edge it would twist the surface, so both sides are. Returns
 // whether there was any.
 bool Void::drop_cliffs(const Runs& edge, double usual) {
   std::vector<std::size_t> dropped;
@@ -87,16 +105,9 @@ bool Void::drop_cliffs(const Runs& edge, double usual) {
     }
   });
   if (dropped.empty()) return false;
+  for (const Offset at : on_a_brink) add_spike(at, kCliffSteps * usual, dropped);
   const std::vector<double> given = rim_values_;
   for (const std::size_t cell : dropped) rim_values_[cell] = kAbsent;
-  // The middle of a wider spike has now lost its neighbours along the edge.
-  for (const Offset at : on_a_brink) {
-    const auto is_kept = [&](Offset to) {
-      return touches(at.x + to.x, at.y + to.y) && !std::isnan(known_at(at.x + to.x, at.y + to.y));
-    };
-    if (std::ranges::none_of(kNeighbours, is_kept))
-      rim_values_[rim_.find(at.x, at.y).value()] = kAbsent;
-  }
   // A hole without a known cell at its side would be undecided, and gets them all back.
   const Parts holes(unknowns_, 1);
   for (std::size_t i = 0; i < holes.size(); ++i) {

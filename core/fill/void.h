@@ -35,6 +35,7 @@ class Void {
   double known_at(int x, int y) const;
   bool touches(int x, int y) const;
   double usual_step(const Runs& cells) const;
+  void add_spike(Offset start, double limit, std::vector<std::size_t>& dropped) const;
   bool drop_cliffs(const Runs& edge, double usual);
   double suit_to_ground(const Bounds& window, const Runs& raster);
 

@@ -52,7 +52,7 @@ void multiply_all(const double* a, const double* b, std::size_t count, double* h
   for (std::size_t i = 0; i < count; ++i) {
     const double product = a[i] * b[i];
     const double lack = __builtin_fma(a[i], b[i], -product);
-    low[i] = product - product == 0 ? lack : 0;
+    low[i] = product * 0 == 0 ? lack : 0;
     high[i] = product;
   }
 }

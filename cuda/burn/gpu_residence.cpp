@@ -39,7 +39,7 @@ std::uint8_t* GpuResidence::room(std::size_t bytes) {
 
 void GpuResidence::keep(const format::BlockEntry* entry, SentBlock block) {
   const std::lock_guard lock(mutex_);
-  blocks_.try_emplace(entry, std::move(block));
+  blocks_.emplace(entry, std::move(block));
 }
 
 const SentBlock* GpuResidence::find(const format::BlockEntry* entry) {

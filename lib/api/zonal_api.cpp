@@ -50,7 +50,8 @@ ZonalRaster raster_of(const RasterParts& parts) {
   };
   return {{parts.name, GDALDataset::FromHandle(parts.dataset)},
           zonal::CellSource{parts.name, to_arguments(parts.band_names), parts.block_width,
-                            parts.block_height, [reader] { return reader; }}};
+                            parts.block_height,
+                            [reader] { return zonal::CellSource::Reader(reader); }}};
 }
 
 using TakeColumn = void (*)(const ValueArray* column, std::int64_t rows);

@@ -10,6 +10,13 @@ bool DrawingOutcome::saw_every_block() const {
          std::ranges::none_of(layers, &SourceLayer::is_narrowed);
 }
 
+void warn_of_jumps(const std::string& source, std::uint64_t jumps) {
+  if (jumps == 0) return;
+  warn(source, ": ", counted(jumps, "segment"),
+       " jump the antimeridian, and are drawn across the whole map. "
+       "Add -wrapdateline to draw them the short way");
+}
+
 void report_drawing(const DrawingOutcome& outcome) {
   const burn::BurnReport& report = outcome.report;
   const std::string& source = outcome.source;
@@ -33,11 +40,7 @@ void report_drawing(const DrawingOutcome& outcome) {
   }
   if (report.short_lines > 0)
     warn(source, ": skipped ", counted(report.short_lines, "line"), " of a single point");
-  if (report.jumps > 0) {
-    warn(source, ": ", counted(report.jumps, "segment"),
-         " jump the antimeridian, and are drawn across the whole map. "
-         "Add -wrapdateline to draw them the short way");
-  }
+  warn_of_jumps(source, report.jumps);
   if (const std::uint64_t repaired = report.repaired_features(); repaired > 0) {
     warn(source, ": repaired ", counted(repaired, "invalid polygon"), " with GEOS",
          outcome.validated ? "" : ". Others may have passed unnoticed: -validate checks them all");

@@ -18,6 +18,9 @@ struct DrawingOutcome {
   bool saw_every_block() const;
 };
 
+/// Of segments that cross the whole map in the place of the antimeridian, if there are any.
+void warn_of_jumps(const std::string& source, std::uint64_t jumps);
+
 /// Warns, or throws if no vertex at all could be projected.
 void report_drawing(const DrawingOutcome& outcome);
 

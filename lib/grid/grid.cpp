@@ -220,8 +220,12 @@ Box with_margin(Box box, const GridRequest& options, const Crs& crs) {
     };
     const Point pixel = options.resolution.value_or(
         Point{fitted(plain.from_pixel.xx, plain.width), fitted(plain.from_pixel.yy, plain.height)});
-    return {box.x.padded(options.margin_pixels * pixel.x),
-            box.y.padded(options.margin_pixels * pixel.y)};
+    const Box wide = {box.x.padded(options.margin_pixels * pixel.x),
+                      box.y.padded(options.margin_pixels * pixel.y)};
+    // Other programs cannot reproject what lies beyond a pole.
+    const bool passes_a_pole =
+        crs && x_is_longitude(*crs) && std::max(-wide.y.min, wide.y.max) > full_turn(*crs) / 4;
+    return passes_a_pole ? box : wide;
   }
   const double margin = options.margin_metres / (crs ? metres_per_unit(*crs) : 1);
   if (margin == 0 || !crs || !x_is_longitude(*crs)) return box.padded(margin);

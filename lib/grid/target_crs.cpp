@@ -76,9 +76,8 @@ Crs automatic_crs(const GridRequest& options, const std::vector<SourceLayer>& la
   if (region.x.size() <= kMaxUtmSpan) return utm_for(region, first, options);
   notify(cat("The data spans ", std::min(360.0, std::round(region.x.size())),
              " degrees of longitude, too wide for a UTM zone, and stays in ", describe(first.get()),
-             ". To map one region, give its bounds, for example:\n  gdal_gpu_burn -te -125 24 -66 "
-             "50 -te_srs EPSG:4326 -t_srs utm ",
-             options.source, ' ', options.output, " -overwrite"));
+             ". To map one region, add its bounds, such as -te -125 24 -66 50 -te_srs EPSG:4326 "
+             "-t_srs utm"));
   return first;
 }
 
@@ -131,7 +130,7 @@ Crs choose_target_crs(const GridRequest& options, std::vector<SourceLayer>& laye
     layer.crs = first;
     if (!has_points(layer)) continue;
     warn(options.source, ", layer ", layer.name, " has no CRS, and is taken to be in ",
-         describe(first.get()), ". If it is not, burn it alone with -l and -s_srs");
+         describe(first.get()), ". If it is not, take it alone with -l and -s_srs");
   }
   if (automatic) return automatic_crs(options, layers, first, notify);
   if (options.wants_utm()) return utm_for(region_of(options, layers), first, options);

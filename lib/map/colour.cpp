@@ -23,8 +23,12 @@ Colour Colour::parse(const std::string& text, std::string_view flag) {
   if (const auto found = kNames.find(word); found != kNames.end()) return of(found->second);
   word.erase(0, word.starts_with('#') ? 1 : 0);
   if (word.size() == 3) word = {word[0], word[0], word[1], word[1], word[2], word[2]};
-  refuse_if(word.size() != 6 || word.find_first_not_of("0123456789abcdef") != std::string::npos,
-            cat(flag, " needs a colour such as '#ff8800' or orange, and not '", text, "'"));
+  if (word.size() != 6 || word.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    std::string names;
+    for (const auto& known : kNames) names += ", " + known.first;
+    throw UsageError(flag, " needs a colour, and not '", text, "'. Give one such as '#ff8800'",
+                     names);
+  }
   return of(std::stoul(word, nullptr, 16));
 }
 

@@ -62,19 +62,25 @@ Easel::Drawn Easel::draw(Pass& pass, const burn::Drawing& drawing, const Window&
   const auto blank_canvas = [&] {
     return drawn.memory.emplace(layout_for(index.rank_limit()), 1, window.area()).canvas(window);
   };
+  const auto draw_with = [&](burn::Burner& burner, const burn::Canvas& canvas,
+                             const Progress& step) {
+    burn::DrawnTile tile = burner.draw(canvas, step);
+    drawn.jumps = burner.report().jumps;
+    return tile;
+  };
   const auto on_cpu = [&] {
     const burn::Canvas canvas = blank_canvas();
     burn::Burner burner(pass.layers, index, drawing, used, tuning_, {});
     if (drawing.rule != burn::LineRule::ink)
       burner.bin({window, window.left, window.top, window.width(), window.height()}, canvas,
                  scratch_, part_of(progress, 0, 0));
-    return burner.draw(canvas, progress);
+    return draw_with(burner, canvas, progress);
   };
   // It is soon over, and stopping it would cost the lanes.
   const auto on_gpu = [&] {
     const burn::GpuOffer offer = offer_gpu(pass);
-    burn::DrawnTile tile = burn::Burner(pass.layers, index, drawing, used, tuning_, offer)
-                               .draw(blank_canvas(), [](double) {});
+    burn::Burner burner(pass.layers, index, drawing, used, tuning_, offer);
+    burn::DrawnTile tile = draw_with(burner, blank_canvas(), [](double) {});
     gpu_ = offer.poll(0).backend;
     has_used_gpu_ = true;
     return tile;

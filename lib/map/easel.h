@@ -30,6 +30,7 @@ class Easel {
   struct Drawn {
     std::optional<burn::CanvasMemory> memory;
     burn::DrawnTile tile;
+    std::uint64_t jumps = 0;  ///< Segments that cross the map in the place of the antimeridian.
   };
   /// Gives the pixel layout for the number of ranks.
   using LayoutFor = std::function<burn::PixelLayout(std::uint64_t)>;

@@ -32,13 +32,24 @@ Pixmap draw_legend(const MapData& data, const Window& picture) {
   const RampLabels labels = RampLabels::of(data);
   const std::string title = has_ramp ? labels.title : data.style.by ? data.style.by->field : "";
   const int first_row = title.empty() ? 0 : 1;
-  const int count = has_ramp ? 0 : static_cast<int>(palette.entries().size());
-  const int rows =
-      has_ramp ? 2 : std::clamp(picture.height() * 3 / 4 / line, 1, std::max(count, 1));
+  std::vector<Palette::Entry> entries =
+      has_ramp ? std::vector<Palette::Entry>() : palette.entries();
+  const int rows = has_ramp ? 2
+                            : std::clamp(picture.height() * 3 / 4 / line, 1,
+                                         std::max(static_cast<int>(entries.size()), 1));
   int column_width =
       has_ramp ? std::max(12 * em, font.width_of(labels.low + labels.high) + 2 * em) : 0;
-  for (int i = 0; i < count; ++i)
-    column_width = std::max(column_width, font.width_of(palette.entries()[i].name) + line + em);
+  for (const Palette::Entry& entry : entries)
+    column_width = std::max(column_width, font.width_of(entry.name) + line + em);
+  // It takes at most a third of the picture's width, unless one column needs more.
+  const auto room =
+      static_cast<std::size_t>(rows) * std::max(picture.width() / 3 / std::max(column_width, 1), 1);
+  if (entries.size() > room) {
+    entries[room - 1] = {cat("and ", entries.size() - room + 1, " more"), data.style.background};
+    entries.resize(room);
+    column_width = std::max(column_width, font.width_of(entries.back().name) + line + em);
+  }
+  const auto count = static_cast<int>(entries.size());
   const int width =
       std::max(std::max(divide_up(count, rows), 1) * column_width, font.width_of(title) + em) + em;
   const int height = (first_row + rows) * line + em;
@@ -54,9 +65,8 @@ Pixmap draw_legend(const MapData& data, const Window& picture) {
   for (int i = 0; i < count; ++i) {
     const int x = left + i / rows * column_width;
     const int y = baseline(first_row + i % rows);
-    paint_box(image, {x, y - em * 3 / 4, x + em, y},
-              [&](double) { return palette.entries()[i].colour; });
-    font.write(palette.entries()[i].name, x + line, y, ink, image);
+    paint_box(image, {x, y - em * 3 / 4, x + em, y}, [&](double) { return entries[i].colour; });
+    font.write(entries[i].name, x + line, y, ink, image);
   }
   if (!has_ramp) return image;
   const int right = left + column_width - em;

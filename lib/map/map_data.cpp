@@ -65,7 +65,7 @@ MapData::MapData(MapOptions given, Use use, const Progress& progress, const Noti
       const driver::AttributeFilter checked(*layer.definition, layer.pending_where);
   }
   kinds = kinds_of_parts(layers);
-  if (style.by) classes.emplace(*style.by, layers, BandClasses::kMaxBands, threads);
+  if (style.by) classes.emplace(*style.by, layers, BandClasses::kMaxBands, threads, true);
   palette.emplace(style, layers, classes ? &*classes : nullptr);
   if (!style.width_field().empty()) greatest_field_width = greatest_width(layers, threads);
 

@@ -40,8 +40,8 @@ Georeference fine_grid(Georeference grid) {
   constexpr int kWithoutCrs = 4096;
   const double pixel = std::abs(grid.from_pixel.xx);
   const double wanted = grid.crs ? pixel * metres_per_unit(*grid.crs) / kPixelMetres : kWithoutCrs;
-  const int factor = static_cast<int>(
-      std::clamp<double>(wanted, 1, MapView::kLargestSide / std::max(grid.width, grid.height)));
+  const int most = MapView::kLargestSide / std::max(grid.width, grid.height);
+  const int factor = static_cast<int>(std::clamp<double>(wanted, 1, most));
   grid.width *= factor;
   grid.height *= factor;
   grid.from_pixel.xx /= factor;

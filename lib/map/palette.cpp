@@ -8,6 +8,8 @@
 namespace spt {
 namespace {
 
+constexpr std::uint32_t kWithoutValue = 0x808080;
+
 std::size_t samples_for_each(const std::vector<SourceLayer>& layers) {
   constexpr std::size_t kSampledBlocks = 48;
   return divide_up(kSampledBlocks, layers.size());
@@ -22,7 +24,7 @@ std::vector<std::size_t> ranks_of(const BandClasses& classes,
     for_some_blocks(layer.unfiltered, samples_for_each(layers), [&](format::LazyBlock& block) {
       classes.classify(SourceLayer::values_in(block, layer.band_field.value()), numbers);
       for (const std::uint16_t number : numbers) {
-        if (number != source::kNoBand) ++counts[number];
+        if (number != source::kNoBand && number != classes.null_band()) ++counts[number];
       }
     });
   }
@@ -40,11 +42,19 @@ Range usual_range(const std::vector<SourceLayer>& layers, const std::string& fie
   constexpr std::size_t kOneIn = 50;
   std::vector<double> values;
   std::vector<double> numbers;
-  for (const SourceLayer& layer : layers) {
-    for_some_blocks(layer.unfiltered, samples_for_each(layers), [&](format::LazyBlock& block) {
-      read_numbers(SourceLayer::values_in(block, layer.value_field.value()), numbers);
-      std::ranges::copy_if(numbers, std::back_inserter(values),
-                           [](double value) { return std::isfinite(value); });
+  const auto add_numbers = [&](const SourceLayer& layer, format::LazyBlock& block) {
+    read_numbers(SourceLayer::values_in(block, layer.value_field.value()), numbers);
+    std::ranges::copy_if(numbers, std::back_inserter(values),
+                         [](double value) { return std::isfinite(value); });
+  };
+  for (const SourceLayer& layer : layers)
+    for_some_blocks(layer.unfiltered, samples_for_each(layers),
+                    [&](format::LazyBlock& block) { add_numbers(layer, block); });
+  // A field that is mostly null can elude the sample.
+  constexpr std::size_t kEnough = 1 << 20;
+  for (std::size_t i = 0, end = values.empty() ? layers.size() : 0; i < end; ++i) {
+    layers[i].unfiltered.for_each_block(1, [&](format::LazyBlock& block, unsigned) {
+      if (values.size() < kEnough) add_numbers(layers[i], block);
     });
   }
   refuse_if(
@@ -112,7 +122,9 @@ Palette::Palette(const Style& style, const std::vector<SourceLayer>& layers,
   if (has_classes_) {
     const std::vector<std::size_t> ranks = ranks_of(*classes, layers);
     for (std::size_t i = 0; i < ranks.size(); ++i)
-      entries_.push_back({classes->names()[i], class_colour(ranks[i], on_dark)});
+      entries_.push_back({classes->names()[i], i == classes->null_band()
+                                                   ? Colour::of(kWithoutValue)
+                                                   : class_colour(ranks[i], on_dark)});
   }
   for (std::size_t i = 0; !has_classes_ && i < layers.size(); ++i) {
     const std::string name = merged_layer_name(layers[i].name);
@@ -150,7 +162,6 @@ Palette::Palette(const Style& style, const std::vector<SourceLayer>& layers,
 }
 
 Colour Palette::colour_of(double value) const {
-  constexpr std::uint32_t kWithoutValue = 0x808080;
   if (std::isnan(value)) return Colour::of(kWithoutValue);
   return ramp_.at(range_.size() > 0 ? (value - range_.min) / range_.size() : 0.5);
 }

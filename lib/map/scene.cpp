@@ -1,6 +1,7 @@
 #include "lib/map/scene.h"
 
 #include "driver/attribute_filter.h"
+#include "lib/drawing/drawing_report.h"
 #include "lib/gdal/error_trap.h"
 #include "lib/map/looks.h"
 
@@ -193,6 +194,8 @@ Pixmap Scene::draw(const MapView& view, const Progress& progress) {
   const Easel::Drawn inks = easel_.draw(
       inks_, ink_drawing(view, *shading, pixel_size), window,
       [&](std::uint64_t) { return ink_layout(!only_colour_); }, progress);
+  if (inks.jumps > 0 && !has_warned_of_jumps_.exchange(true))
+    warn_of_jumps(data_.options.source.name, inks.jumps);
   if (fills.tile.reaches(fills.tile.canvas.window, 0) ||
       inks.tile.reaches(inks.tile.canvas.window, 0))
     has_drawn_ = true;

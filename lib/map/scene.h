@@ -51,6 +51,7 @@ class Scene {
   std::deque<SourceLayer> filtered_;
   std::vector<source::PlacedLayer> shown_;
   std::atomic<bool> has_drawn_ = false;
+  std::atomic<bool> has_warned_of_jumps_ = false;
   Pass fills_;
   Pass inks_;
   std::optional<Colour> only_colour_;

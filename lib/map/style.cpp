@@ -46,7 +46,7 @@ std::pair<std::string, std::string> named_value(const std::string& text) {
 }
 
 void set_background(const std::string& text, Style& style) {
-  style.is_transparent = same_name(text, "transparent");
+  style.is_transparent = same_name(text, "transparent") || same_name(text, "none");
   style.background = same_name(text, "dark") ? Style().background
                      : same_name(text, "light") || style.is_transparent
                          ? Colour::of(0xFCFCFA)
@@ -173,8 +173,9 @@ Style Style::of(const StyleSettings& settings) {
   Style style;
   for (const auto& [key, text] : settings.items()) apply_setting(key, text, style);
   refuse_if(style.range && style.attribute.empty(), "-range needs -a FIELD");
-  refuse_if(style.by && style.ramps_density(),
-            "-by colours by class, and -ramp by density. Give one of them");
+  refuse_if(
+      style.by && style.ramps_density(),
+      "-by colours by class, and -ramp by density. Give one of them, in flags and -style together");
   refuse_if(!style.colours.empty() && (style.ramp || !style.attribute.empty()),
             "-a and -ramp choose the colours, so leave out -color");
   refuse_if(!style.has_outlines && style.fill_opacity == 0,

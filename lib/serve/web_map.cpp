@@ -132,6 +132,7 @@ HttpResponse WebMap::describe(const HttpRequest& request) {
   const std::unique_ptr<char, decltype(&VSIFree)> filter(
       CPLEscapeString(choice.filter.c_str(), -1, CPLES_URL), VSIFree);
   std::vector<std::string> hidden;
+  hidden.reserve(choice.hidden.size());
   for (const std::size_t entry : choice.hidden) hidden.push_back(cat(entry));
   // GDAL leaves a plus as it is, and a query would read that as a space.
   const std::string query = cat("?filter=", CPLString(filter.get()).replaceAll('+', "%2B").c_str(),
@@ -171,6 +172,9 @@ HttpResponse WebMap::tile(const HttpRequest& request, const Progress& progress) 
   const std::pair key(choice_of(request), request.path);
   std::shared_ptr<const std::string> png = tiles_.find(key);
   if (!png) {
+    constexpr std::chrono::milliseconds kPatience{5};
+    while (!places_.try_acquire_for(kPatience)) progress(0);
+    const std::shared_ptr<void> place(nullptr, [this](void*) { places_.release(); });
     const int ratio = parts[4].matched ? 2 : 1;
     const int side = kTileSide * ratio;
     const double pixels = ratio / pixel_size_at(zoom);

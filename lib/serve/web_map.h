@@ -1,6 +1,8 @@
 // Answers the requests of a web map: its page, its tiles and its features.
 #pragma once
 
+#include <semaphore>
+
 #include "lib/map/scene.h"
 #include "lib/serve/http.h"
 #include "lib/serve/recent.h"
@@ -30,6 +32,8 @@ class WebMap {
   std::shared_ptr<Scene> whole_;
   Recent<Choice, Scene> scenes_;
   Recent<std::pair<Choice, std::string>, const std::string> tiles_;
+  /// Bounds the tiles that are drawn at once, and so their memory.
+  std::counting_semaphore<> places_{4 * std::ptrdiff_t{easel_.threads()}};
   std::atomic<int> busy_ = 0;
   std::atomic<int> next_zoom_ = -1;  ///< To prepare. It starts from that of the first tile.
 };

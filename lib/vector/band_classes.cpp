@@ -42,7 +42,7 @@ void for_distinct_values(const format::Column& column, BandOf band_of, Assign as
 
 std::vector<std::string> all_values(const std::string& field,
                                     const std::vector<SourceLayer>& layers, std::size_t limit,
-                                    unsigned threads) {
+                                    unsigned threads, std::atomic<bool>& has_nulls) {
   std::set<std::string> values;
   std::mutex mutex;
   const auto note = [&](const std::string& value) {
@@ -53,8 +53,10 @@ std::vector<std::string> all_values(const std::string& field,
   };
   for (const SourceLayer& layer : layers) {
     layer.unfiltered.for_each_block(threads, [&](format::LazyBlock& block, unsigned) {
+      std::size_t rows = 0;
       for_distinct_values(SourceLayer::values_in(block, layer.band_field.value()), note,
-                          [](std::size_t, std::uint16_t) {});
+                          [&](std::size_t, std::uint16_t) { ++rows; });
+      if (rows < block.entry().feature_count) has_nulls = true;
     });
   }
   if (values.empty())
@@ -81,14 +83,15 @@ BandSplit BandSplit::parse(const std::string& text) {
 }
 
 BandClasses::BandClasses(const BandSplit& split, const std::vector<SourceLayer>& layers,
-                         std::size_t limit, unsigned threads)
+                         std::size_t limit, unsigned threads, bool keeps_nulls)
     : names_(split.values) {
   const bool numeric = std::ranges::all_of(layers, [](const SourceLayer& layer) {
     return format::is_number(layer.field(layer.band_field.value()).type);
   });
   refuse_too_many(split.field, names_.size(), limit);
+  std::atomic<bool> has_nulls = false;
   if (names_.empty()) {
-    names_ = all_values(split.field, layers, limit, threads);
+    names_ = all_values(split.field, layers, limit, threads, has_nulls);
     if (numeric)
       std::ranges::stable_sort(names_, {},
                                [](const std::string& name) { return parse_number(name); });
@@ -100,6 +103,10 @@ BandClasses::BandClasses(const BandSplit& split, const std::vector<SourceLayer>&
     const std::string value = numeric && std::abs(*number) < 0x1p53 ? spelling_of(*number) : name;
     if (!band_by_value_.emplace(value, band_by_value_.size()).second)
       throw UsageError("-by lists ", name, " twice");
+  }
+  if (keeps_nulls && has_nulls) {
+    null_band_ = static_cast<std::uint16_t>(names_.size());
+    names_.emplace_back("no value");
   }
   if (!split.values.empty() && std::ranges::none_of(layers, &SourceLayer::is_narrowed))
     warn_of_absent(split.field, layers, threads);
@@ -131,7 +138,7 @@ void BandClasses::warn_of_absent(const std::string& field, const std::vector<Sou
 }
 
 void BandClasses::classify(const format::Column& column, std::vector<std::uint16_t>& bands) const {
-  bands.assign(column.size(), source::kNoBand);
+  bands.assign(column.size(), null_band_);
   const auto band_of = [&](const std::string& value) {
     const auto found = band_by_value_.find(value);
     return found == band_by_value_.end() ? source::kNoBand : found->second;

@@ -25,15 +25,18 @@ class BandClasses {
   /// Without a list in `split`, reads the field in all of every layer. With one, reads it until
   /// each value has been met, and warns of the others.
   /// Throws UsageError for more than `limit`, which is one of those two.
+  /// With `keeps_nulls` and no list, features without a value get a last class, if there are any.
   BandClasses(const BandSplit& split, const std::vector<SourceLayer>& layers, std::size_t limit,
-              unsigned threads);
+              unsigned threads, bool keeps_nulls = false);
 
   /// The same check for a lower limit.
   static void refuse_too_many(const std::string& field, std::size_t count, std::size_t limit);
 
   const std::vector<std::string>& names() const { return names_; }
 
-  /// Sets each row's band, or source::kNoBand for a null or a value without one.
+  std::uint16_t null_band() const { return null_band_; }
+
+  /// Sets each row's band, or source::kNoBand for a value without one.
   void classify(const format::Column& column, std::vector<std::uint16_t>& bands) const;
 
  private:
@@ -41,6 +44,7 @@ class BandClasses {
                       unsigned threads) const;
 
   std::vector<std::string> names_;
+  std::uint16_t null_band_ = source::kNoBand;
   std::map<std::string, std::uint16_t> band_by_value_;
 };
 

@@ -226,7 +226,7 @@ IngestRequest SourceInput::describe(const Chosen& chosen, const LayerNeeds& need
                            .where = query_result_ ? "" : options_.where,
                            .is_query_result = query_result_ != nullptr,
                            .skips_failures = options_.skip_failures,
-                           .remedy = ". Repair it, or burn the rest with -skipfailures"};
+                           .remedy = ". Repair it, or use the rest with -skipfailures"};
   out.value_field = find_field(layer, needs.value_field, "-a", request.subject);
   out.band_field = find_field(layer, needs.band_field, "-by", request.subject);
   out.width_field = find_field(layer, needs.width_field, "-width", request.subject);

@@ -3,7 +3,7 @@
 namespace spt {
 namespace {
 
-using Kind = zonal::Statistic::Kind;
+using StatisticKind = zonal::Statistic::Kind;
 
 // In the order of the kinds.
 constexpr std::array<std::string_view, 13> kStatisticNames = {
@@ -37,16 +37,17 @@ NamedStatistic statistic_named(const std::string& given) {
   if (const std::optional<double> quantile = quantile_named(plain)) {
     refuse_if(!(*quantile >= 0 && *quantile <= 1),
               cat("-stat ", given, " is no quantile. Write q25 or quantile(q=0.25) for a quarter"));
-    return {{Kind::quantile, is_weighted, *quantile},
+    return {{StatisticKind::quantile, is_weighted, *quantile},
             cat(is_weighted ? kWeighted : "", "quantile_", CPLSPrintf("%.12g", *quantile * 100))};
   }
   const auto* found = std::ranges::find(kStatisticNames, plain);
   refuse_if(found == kStatisticNames.end(),
             cat("-stat has no '", given, "'. It has ", join(kStatisticNames, ", "),
                 ", quantiles such as q25, and weighted forms such as weighted_mean"));
-  const auto kind = static_cast<Kind>(found - kStatisticNames.begin());
-  refuse_if(is_weighted && (kind == Kind::count || kind == Kind::area || kind == Kind::min ||
-                            kind == Kind::max || kind == Kind::variety),
+  const auto kind = static_cast<StatisticKind>(found - kStatisticNames.begin());
+  refuse_if(is_weighted && (kind == StatisticKind::count || kind == StatisticKind::area ||
+                            kind == StatisticKind::min || kind == StatisticKind::max ||
+                            kind == StatisticKind::variety),
             cat("-stat ", plain, " has no weighted form"));
   return {{kind, is_weighted}, name};
 }

@@ -29,7 +29,8 @@ struct BandMeaning {
   void apply_to(std::span<double> cells) const {
     if (nodata && !std::isnan(*nodata)) {
       const Range missing = Range{*nodata, *nodata}.padded(margin);
-      for (double& cell : cells) cell = (cell >= missing.min) & (cell <= missing.max) ? kNaN : cell;
+      for (double& cell : cells)
+        cell = ((cell >= missing.min) & (cell <= missing.max)) != 0 ? kNaN : cell;
     }
     if (scale == 1 && offset == 0) return;
     for (double& cell : cells) cell = cell * scale + offset;

@@ -126,7 +126,7 @@ void TableWriter::check_width(std::size_t columns) const {
 
 // A spreadsheet would take some texts for formulas, and an apostrophe before one says that it is
 // not.
-std::string TableWriter::as_plain_text(std::string text) {
+std::string TableWriter::as_plain_text(const std::string& text) {
   const bool is_formula =
       is_format("CSV")
           ? text.size() > 1 && text.find_first_of("=+-@\t\r") == 0 && !parse_number(text)

@@ -21,7 +21,7 @@ class TableWriter {
  private:
   OGRLayer& create_layer(GDALDataset& dataset, const ZoneTable& table);
   void write_rows(OGRLayer& layer, const ZoneTable& table, const Progress& progress);
-  std::string as_plain_text(std::string text);
+  std::string as_plain_text(const std::string& text);
   bool is_format(std::string_view name) const { return same_name(driver_.GetDescription(), name); }
 
   const ZonalOptions& options_;

@@ -35,7 +35,7 @@ class MapOptions(RasterJobOptions, SourceOptions, TableOptions, total=False):
     fill: float | None
     outline: str | None
     background: str | None
-    style: StrPath | None
+    style: StrPath | Mapping[str, Any] | None
     legend: bool
     sql: str | None
     dialect: str | None
@@ -78,6 +78,12 @@ def _as_png(call: Call, dataset: int) -> bytes:
     size = ctypes.c_uint64()
     address = call.owned(library.VSIGetMemFileBuffer(path, size, 1), library.VSIFree)
     return ctypes.string_at(address, size.value)
+
+
+def _class_name(value: Any) -> Any:
+    """A whole number has one spelling, whatever its type."""
+    is_number = isinstance(value, bool | float | np.bool_ | np.floating)
+    return int(value) if is_number and float(value).is_integer() else value
 
 
 def _columns_to_draw(names: list[str], options: Mapping[str, Any]) -> list[int]:
@@ -127,13 +133,18 @@ def draw_map(
         size: The diameter of points, in pixels.
         fill, outline: The opacity of polygons, and the colour of their edges or "none".
         background: "dark", "light", "transparent" or a colour.
-        style: A JSON file of these settings.
+        style: A JSON file or a dictionary of these settings.
         legend: Draw one in a corner.
 
     Raises:
         UsageError, FileError, DeviceError: An existing output file is then as it was.
     """
     chosen: dict[str, Any] = dict(options)
+    if isinstance(chosen.get("style"), Mapping):
+        chosen = {**chosen.pop("style"), **chosen}
+    for name in "color", "width":
+        if isinstance(chosen.get(name), Mapping):
+            chosen[name] = {_class_name(key): value for key, value in chosen[name].items()}
     if chosen.get("style") is not None:
         chosen["style"] = os.fspath(chosen["style"])
     to_flags({key: value for key, value in chosen.items() if key not in ("a", "like")}, MapOptions)
