@@ -107,6 +107,19 @@ def test_the_screen_gives_the_same_bits_however_it_is_run(scenes, options, devic
     assert ours.flags[clean].mean() < 0.3
 
 
+def test_a_small_part_that_really_differs_is_no_stray():
+    sea, land = np.random.default_rng(1).normal(0, 0.01, (2, 3, 200, 200)), gaussian_pair(16, 200)
+    sea[:, :, :16] = land
+    ours = detect(*sea)
+    assert ours.report["set_aside_pixels"] == 0
+
+
+def test_a_collar_may_be_most_of_the_scene(pair):
+    expected = detect(*pair).flags
+    ours = detect(*(np.pad(cells, ((0, 0), (0, 200), (0, 0))) for cells in pair))
+    assert (ours.flags[:90] != expected).mean() < 0.003
+
+
 def test_two_kinds_of_unchanged_ground_stay_unchanged():
     before, after = gaussian_pair(200, 200)
     before[:, :80] -= 90
@@ -178,3 +191,5 @@ def test_names_and_wavelengths_survive(pair):
     assert array.long_name == ("B1", "B2", "B3", "B4") and array.wavelength[1] == 250.5
     gdal_spt.change("before.tif", array, normalize="python.tif")
     assert labels("python.tif")[:2] == labels("after.tif")[:2]
+    gdal_spt.change(array.sel(band=[1, 3]), array.sel(band=[4, 3]), normalize="chosen.tif")
+    assert read_raster("chosen.tif").names == ["B4", "B3"]

@@ -54,6 +54,40 @@ def test_contours_that_coincide_stay_within_an_interval():
     assert ours.min() > -10 and ours.max() < 50 and (np.diff(ours[15, [5, 12, 28, 35]]) > 0).all()
 
 
+def test_the_interval_is_that_of_the_nearest_levels():
+    truth = write_raster("truth.tif", 209 * np.exp(-((RADIUS / 30) ** 2)), srs="EPSG:32617")
+    run("gdal_contour", "-a", "h", "-fl", *range(3, 20), 50, 100, 150, "-q", truth, "in.gpkg")
+    assert 160 < fill("in.gpkg", "-a h -like truth.tif").band.max() < 200
+
+
+def test_a_gap_in_dense_contours_is_no_cliff():
+    lines, heights = [], []
+    for x in np.arange(0.5, 60):
+        half = np.sqrt(max(12**2 - (x - 30) ** 2, 0))
+        lines += [
+            f"LINESTRING ({x} {-30 + side * half}, {x} {-30 + side * 30})" for side in (1, -1)
+        ]
+        heights += [10 * x] * 2
+    source = write_source("in.spt", lines, None, {"h": (ogr.OFTReal, heights)})
+    ours = fill(source, "-a h -te 0 -60 60 0 -tr 1 1").band
+    assert abs(ours - 10 * np.arange(0.5, 60))[:, 5:-5].max() < 0.1
+
+
+@pytest.mark.parametrize(
+    "heights",
+    [
+        np.maximum(8.0 * (X - 76), 0) + 0.5,
+        np.round(0.1 * X + 0.07 * Y),
+        8.0 * (X // 3 * 3) + 5 * (Y // 3 * 3),
+    ],
+    ids=["lake shore", "gentle whole numbers", "terraces"],
+)
+def test_level_cells_make_no_cliff_of_a_slope(heights):
+    cells = np.where(RADIUS < 12, np.nan, heights)
+    ours = fill(write_raster("in.tif", cells)).band
+    assert np.linalg.norm(ours - heights) < 1.1 * np.linalg.norm(filled_directly(cells) - heights)
+
+
 def test_gentle_contours_give_the_plain_surface():
     flags = contoured(GROUND, 4)
     plain = fill("contours.gpkg", f"{flags} -tension 0.03").band
@@ -115,7 +149,7 @@ def test_the_nearest_cell_is_scipys(width, flags):
         assert_allclose(np.hypot(rows - Y[filled], width * (columns - X[filled])), distances)
 
 
-@pytest.mark.parametrize("output", ["out.tif", "out.png"])
+@pytest.mark.parametrize("output", ["out.tif", "out.png", "cog.tif"])
 def test_a_colour_table_means_classes(output):
     classes = np.where(X < 70, 1, 9).astype("uint8")
     source = gdal.Open(write_raster("in.tif", classes * (RADIUS > 20), 0), gdal.GA_Update)
@@ -124,7 +158,7 @@ def test_a_colour_table_means_classes(output):
     source.GetRasterBand(1).SetColorTable(table)
     source.GetRasterBand(1).SetCategoryNames(["none", "water"])
     del source
-    ours = fill("in.tif", output=output)
+    ours = fill("in.tif", "-of COG" if "cog" in output else "", output=output)
     assert set(np.unique(ours.band)) == {1, 9} and (ours.band != classes).sum() < 42
     band = gdal.Info(output, format="json")["bands"][0]
     assert band["colorTable"]["entries"][9] == [10, 20, 30, 255] and band["type"] == "Byte"

@@ -9,26 +9,28 @@ namespace {
 // No measurement is this large, and the limits of Float32 are common stand-ins for nodata.
 constexpr double kAbsurd = 1e15;
 
-// Each value counts once, however many pixels have it, so a fill value cannot widen its own fence.
+// A scene has only a few fill values, however many pixels have them. So the usual range is that of
+// all but the few lowest and highest distinct values, and takes in any small part that really
+// differs.
 Range fence_of(const PixelSample& sample, std::size_t variable) {
   constexpr std::size_t kFewestValues = 16;  // A band with fewer holds classes.
   constexpr double kSpreads = 10;
   std::vector<double> values(sample.size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = sample[i][variable];
   std::ranges::sort(values);
-  const double median = values[values.size() / 2];
   values.erase(std::unique(values.begin(), values.end()), values.end());
   if (values.size() < kFewestValues) return {-kAbsurd, kAbsurd};
-  Range usual = {values[values.size() / 10], values[values.size() - 1 - values.size() / 10]};
-  usual.add(median);  // A noisy cloud can have more values than all the land has.
+  const std::size_t few = std::min<std::size_t>(values.size() / 10, 8);
+  const Range usual = {values[few], values[values.size() - 1 - few]};
   return usual.padded(kSpreads * usual.size());
 }
 
-// A flat area's bands are shared by far more pixels than those of a usual pixel are.
+// A flat area's bands are shared by far more pixels than any of the ground's are.
 std::vector<std::vector<double>> flats_of(const PixelSample& sample, std::size_t first,
                                           std::size_t count) {
   constexpr std::size_t kMostFlats = 4;
-  constexpr std::size_t kTimesTheUsual = 5;
+  constexpr std::size_t kFewestGroups = 64;  // An image with fewer holds classes.
+  constexpr std::size_t kTimesTheGround = 5;
   const std::size_t least = std::max<std::size_t>(sample.size() / 1000, 12);
   const auto bands_of = [&](std::size_t pixel) { return sample[pixel].subspan(first, count); };
   std::vector<std::size_t> order(sample.size());
@@ -45,12 +47,11 @@ std::vector<std::vector<double>> flats_of(const PixelSample& sample, std::size_t
     ++groups.back().size;
   }
   std::ranges::stable_sort(groups, std::greater(), &Group::size);
-  std::size_t usual = 0;  // The size of the median pixel's group.
-  for (std::size_t i = 0, passed = 0; 2 * passed <= sample.size(); passed += usual)
-    usual = groups[i++].size;
   std::vector<std::vector<double>> flats;
   for (const Group& group : groups) {
-    if (flats.size() == kMostFlats || group.size < std::max(least, kTimesTheUsual * usual)) break;
+    if (groups.size() < kFewestGroups ||
+        group.size < std::max(least, kTimesTheGround * groups[kMostFlats].size))
+      break;
     flats.emplace_back(bands_of(group.pixel).begin(), bands_of(group.pixel).end());
   }
   return flats;
@@ -87,7 +88,7 @@ Screen Screen::of(const PixelSample& sample, std::size_t x_count, const Moments&
   screen.flats = {flats_of(usual, 0, x_count), flats_of(usual, x_count, variables - x_count)};
   // Change in a band that varies only there could not be seen without them.
   const PixelSample rest = screen.passed(usual);
-  bool needs_flats = rest.size() <= std::max(variables, usual.size() / 4);
+  bool needs_flats = rest.size() <= std::max(variables, usual.size() / 20);
   for (std::size_t i = 0; i < variables && !needs_flats; ++i)
     needs_flats = variance_of(rest, i) == 0 && variance_of(usual, i) > 0;
   if (needs_flats) screen.flats = {};

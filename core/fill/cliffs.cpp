@@ -39,7 +39,8 @@ std::span<Sample> samples_in(const Samples& samples, int width, int y, int left,
 // Finds the squares of cliffs in some rows at a time. For one thread.
 class CliffFinder {
  public:
-  CliffFinder(const Samples& samples, int width) : samples_(samples), width_(width) {}
+  CliffFinder(const Samples& samples, const Runs& gaps)
+      : samples_(samples), gaps_(gaps), width_(gaps.width()) {}
 
   std::vector<Offset> find(int top, int bottom) {
     load(top, bottom);
@@ -49,10 +50,11 @@ class CliffFinder {
       for (const Sample& sample : samples_in(samples_, width_, y, 0, width_)) {
         const int x = first_cell(sample.x, width_);
         if (std::exchange(last, x) == x) continue;
-        const double slope = slope_at(index(x, y)) / samples_.interval;
+        const double slope = slope_at(index(x, y)) / samples_.levels.interval_at(sample.value);
         const double radius =
             slope >= kSheerIntervals ? 1 : std::max(std::ceil(kCliffIntervals / slope), 2.0);
-        if (radius <= kWidestGround && borders_open_ground(x, y, static_cast<int>(radius)))
+        if (radius <= kWidestGround && borders_open_ground(x, y, static_cast<int>(radius)) &&
+            (slope >= kSheerIntervals || !gaps_.find(x, y)))
           found.push_back({x, y});
       }
     }
@@ -132,6 +134,7 @@ class CliffFinder {
   }
 
   const Samples& samples_;
+  const Runs& gaps_;
   int width_;
   int top_ = 0;
   /// To the nearest square with a sample, in steps that may be diagonal, and at most kWidestGround.
@@ -195,7 +198,7 @@ Sample estimate_at(int x, int y, const Samples& samples, int width) {
     if (s.x * s.x + s.y * s.y <= radius * radius) levels.add(s.value);
   }
   const double fitted = plane_through(near, levels.size() > 0 ? radius : kReach);
-  const Range allowed = levels.padded(samples.interval / 2);
+  const Range allowed = samples.levels.around(levels);
   const double height = std::clamp(fitted, allowed.min, allowed.max);
   if (nearest < 1) return {1.0 * x, 1.0 * y, height, 1};
   // Beside a bunch the plane shows only which side the cell is on: other contours flatten it.
@@ -209,7 +212,13 @@ Sample estimate_at(int x, int y, const Samples& samples, int width) {
 Runs find_cliff_squares(const Samples& samples, int width, int height, unsigned threads,
                         const Progress& progress) {
   std::vector<std::vector<Offset>> bands(divide_up(height, kBandRows));
-  std::vector<CliffFinder> finders(threads, {samples, width});
+  // Where contours break off, open ground is a gap in the data, and the slope should carry across
+  // it.
+  constexpr int kNearAnEnd = 8;
+  Runs ends(width, height);
+  for (const Offset end : samples.loose_ends) ends.add(end.y, end.x, end.x + 1);
+  const Runs gaps = boxed(ends, kNearAnEnd, kNearAnEnd);
+  std::vector<CliffFinder> finders(threads, {samples, gaps});
   parallel_for(bands.size(), threads, [&](std::size_t band, unsigned thread) {
     if (thread == 0) progress(fraction(band, bands.size()));
     const auto top = static_cast<int>(band * kBandRows);
@@ -248,6 +257,18 @@ Cliffs Cliffs::take_from(const Samples& samples, int width, int height, unsigned
     for (Sample& sample : samples_in(samples, width, run.y, run.left, run.right)) sample.weight = 0;
   }
   return {std::move(heights), SampleCollector::sorted(ties, threads)};
+}
+
+void keep_within_an_interval(std::span<double> values, const Samples& samples) {
+  const Range free = samples.levels.around(samples.values);
+  for (double& value : values) {
+    if (value >= free.min && value <= free.max) continue;
+    const double nearest = std::clamp(value, free.min, free.max);
+    const double half =
+        value < free.min ? samples.values.min - free.min : free.max - samples.values.max;
+    const double excess = value - nearest;
+    value = nearest + excess * half / (half + std::abs(excess));
+  }
 }
 
 }  // namespace spt::fill

@@ -10,7 +10,7 @@
 namespace spt::fill {
 
 struct Cliffs {
-  /// The samples have an interval. Those that reach a cliff's cells lose their weight.
+  /// The samples have levels. Those that reach a cliff's cells lose their weight.
   static Cliffs take_from(const Samples& samples, int width, int height, unsigned threads,
                           const Progress& progress);
 
@@ -18,13 +18,8 @@ struct Cliffs {
   Samples ties;
 };
 
-/// Contours allow nothing further than one interval from their range. This leaves a value alone up
+/// Contours allow nothing further than one interval from their range. This leaves values alone up
 /// to half of that, and bends the rest smoothly.
-inline double within_an_interval(double value, const Samples& samples) {
-  const double half = samples.interval / 2;
-  const double nearest = clamped(value, samples.values.min - half, samples.values.max + half);
-  const double excess = value - nearest;
-  return excess == 0 ? value : nearest + excess * half / (half + std::abs(excess));
-}
+void keep_within_an_interval(std::span<double> values, const Samples& samples);
 
 }  // namespace spt::fill

@@ -1,11 +1,9 @@
 #include "core/fill/samples.h"
 
-#include <numeric>
 #include <tuple>
 
 #include "core/common/pages.h"
 #include "core/common/parallel.h"
-#include "core/fill/problem.h"
 
 namespace spt::fill {
 namespace {
@@ -65,7 +63,26 @@ void SampleCollector::add_segment(const Vertex& from, const Vertex& to) {
   }
 }
 
-double SampleCollector::interval_of(std::span<SampleCollector> collectors) {
+void SampleCollector::add_end_of_line(const Vertex& end) {
+  if (end.x > 1 && end.x < width_ - 1 && end.y > 1 && end.y < height_ - 1) ends_.push_back(end);
+}
+
+std::vector<Offset> SampleCollector::loose_ends_of(std::span<SampleCollector> collectors) {
+  std::vector<std::tuple<int, double, double, double>> ends;
+  for (const SampleCollector& collector : collectors) {
+    for (const Vertex& end : collector.ends_)
+      ends.emplace_back(static_cast<int>(end.y - 0.5), end.x, end.y, end.value);
+  }
+  std::ranges::sort(ends);
+  std::vector<Offset> loose;
+  for (std::size_t i = 0; i < ends.size(); ++i) {
+    if ((i == 0 || ends[i - 1] != ends[i]) && (i + 1 == ends.size() || ends[i + 1] != ends[i]))
+      loose.push_back({static_cast<int>(std::get<1>(ends[i]) - 0.5), std::get<0>(ends[i])});
+  }
+  return loose;
+}
+
+Levels SampleCollector::levels_of(std::span<SampleCollector> collectors) {
   std::set<double> levels;
   std::size_t all = 0;
   std::size_t level = 0;
@@ -74,10 +91,7 @@ double SampleCollector::interval_of(std::span<SampleCollector> collectors) {
     all += collector.size_;
     level += collector.level_samples_;
   }
-  if (levels.size() < 2 || 2 * level <= all) return 0;
-  std::vector<double> steps(levels.size());
-  std::adjacent_difference(levels.begin(), levels.end(), steps.begin());
-  return median_of(std::span(steps).subspan(1));
+  return levels.size() < 2 || 2 * level <= all ? Levels() : Levels(levels);
 }
 
 Samples SampleCollector::sorted(std::span<SampleCollector> collectors, unsigned threads) {
@@ -87,7 +101,8 @@ Samples SampleCollector::sorted(std::span<SampleCollector> collectors, unsigned 
     return static_cast<std::size_t>(first_cell(sample.y, any.height_));
   };
   Samples out;
-  out.interval = interval_of(collectors);
+  out.levels = levels_of(collectors);
+  out.loose_ends = loose_ends_of(collectors);
   out.row_starts.resize(static_cast<std::size_t>(any.height_) + 1);
   parallel_for(bands, threads, [&](std::size_t band, unsigned) {
     for (const SampleCollector& collector : collectors) {

@@ -8,6 +8,7 @@
 
 #include "core/common/box.h"
 #include "core/fill/energy.h"
+#include "core/fill/levels.h"
 
 namespace spt::fill {
 
@@ -26,8 +27,9 @@ struct Samples {
   std::shared_ptr<Sample[]> all;
   std::vector<std::size_t> row_starts;  ///< For each row, and one past the end.
   Range values;
-  /// If most samples are from level lines, the median step between their levels. Otherwise 0.
-  double interval = 0;
+  Levels levels;  ///< Empty unless most samples are from level lines.
+  /// The squares of samples in which a line ends inside the grid, and no other goes on. Row by row.
+  std::vector<Offset> loose_ends;
 
   std::size_t size() const { return row_starts.back(); }
 };
@@ -42,13 +44,15 @@ class SampleCollector {
   void add(const Vertex& at, double weight);
   /// Cuts it into equal pieces of at most one cell, and samples the middle of each.
   void add_segment(const Vertex& from, const Vertex& to);
+  void add_end_of_line(const Vertex& end);
   std::size_t size() const { return size_; }
 
   /// Empties the collectors, of which there is at least one.
   static Samples sorted(std::span<SampleCollector> collectors, unsigned threads);
 
  private:
-  static double interval_of(std::span<SampleCollector> collectors);
+  static Levels levels_of(std::span<SampleCollector> collectors);
+  static std::vector<Offset> loose_ends_of(std::span<SampleCollector> collectors);
 
   int width_;
   int height_;
@@ -57,6 +61,7 @@ class SampleCollector {
   std::vector<std::vector<Sample>> bands_;  ///< Runs of rows, which are sorted separately.
   std::size_t size_ = 0;
   Range values_;
+  std::vector<Vertex> ends_;
   std::set<double> levels_;
   std::size_t level_samples_ = 0;
 };

@@ -15,6 +15,16 @@ constexpr std::span kSides = std::span(kNeighbours).first(4);
 // A step of more than this many times the usual one is a cliff.
 constexpr double kCliffSteps = 4;
 
+// The median. Level cells are left out unless they are nearly all, since lakes and terraces say
+// nothing of the slopes between them.
+double usual_of(std::vector<double> steps) {
+  constexpr std::size_t kFewestSloping = 8;
+  const auto sloping =
+      static_cast<std::size_t>(std::ranges::count_if(steps, [](double step) { return step > 0; }));
+  if (sloping >= std::max(kFewestSloping, steps.size() / 5)) std::erase(steps, 0);
+  return steps.empty() ? kInfinity : median_of(steps);
+}
+
 }  // namespace
 
 int Void::rim_depth(std::optional<double> tension, std::size_t cells) {
@@ -59,8 +69,8 @@ bool Void::touches(int x, int y) const {
       kSides, [&](Offset to) { return unknowns_.find(x + to.x, y + to.y).has_value(); });
 }
 
-// The median, over some cells, of the greater of their steps to the right and downwards.
-double Void::usual_step(const Runs& cells) const {
+// For the cells that have both, the greater of their steps to the right and downwards.
+std::vector<double> Void::steps_in(const Runs& cells) const {
   std::vector<double> steps;
   cells.for_each([&](int x, int y, std::size_t) {
     const double own = known_at(x, y);
@@ -68,7 +78,35 @@ double Void::usual_step(const Runs& cells) const {
     const double down = std::abs(known_at(x, y + 1) - own);
     if (across + down >= 0) steps.push_back(std::max(across, down));
   });
-  return steps.empty() ? kInfinity : median_of(steps);
+  return steps;
+}
+
+// Whether a step mostly tells of the next, as in terrain and not in noise or terraces.
+bool Void::has_steady_slopes() const {
+  constexpr double kMostChange = 0.8;
+  double steps = 0;
+  double changes = 0;
+  rim_.for_each([&](int x, int y, std::size_t cell) {
+    for (const Offset to : {Offset{1, 0}, Offset{0, 1}}) {
+      const double before = rim_values_[cell] - known_at(x - to.x, y - to.y);
+      const double after = known_at(x + to.x, y + to.y) - rim_values_[cell];
+      if (std::isnan(after - before)) continue;
+      steps += std::abs(after);
+      changes += std::abs(after - before);
+    }
+  });
+  return changes <= kMostChange * steps;
+}
+
+// The greatest of some steps further on in one direction. A hillside goes on there, and a cliff
+// does not.
+double Void::step_beyond(int x, int y, Offset to) const {
+  double most = 0;
+  for (int away = 5; away <= 7; ++away) {
+    const auto value_at = [&](int steps) { return known_at(x + steps * to.x, y + steps * to.y); };
+    most = std::fmax(most, std::abs(value_at(away + 1) - value_at(away)));
+  }
+  return most;
 }
 
 // Adds the cells that can be reached from `start` without a step above `limit`, if they are few.
@@ -98,7 +136,10 @@ bool Void::drop_cliffs(const Runs& edge, double usual) {
   edge.for_each([&](int x, int y, std::size_t) {
     for (const Offset to : kNeighbours) {
       const double limit = kCliffSteps * usual * (std::abs(to.x) + std::abs(to.y));
-      if (!(std::abs(known_at(x + to.x, y + to.y) - known_at(x, y)) > limit)) continue;
+      const double step = std::abs(known_at(x + to.x, y + to.y) - known_at(x, y));
+      if (!(step > limit) ||
+          step <= kCliffSteps * std::max(step_beyond(x, y, to), step_beyond(x, y, {-to.x, -to.y})))
+        continue;
       if (to.x != 0 && to.y != 0 && !touches(x + to.x, y + to.y)) continue;
       dropped.push_back(rim_.find(x + to.x, y + to.y).value());
       on_a_brink.push_back({x, y});
@@ -140,13 +181,19 @@ double Void::suit_to_ground(const Bounds& window, const Runs& raster) {
                   (run.right + window.left == raster.width() ? 1 : 0);
   }
   // Lines and points, such as burned contours, have no ground behind them, and so no slopes.
-  if (2 * rim_.cells() < 3 * known_sides) return kInfinity;
+  const std::vector<double> steps = steps_in(rim_);
+  if (10 * steps.size() < rim_.cells()) return kInfinity;
   // Towards an open side, nothing would stop a slope that carries far.
-  if (8 * open_sides <= known_sides) tension_ = kTensionOfAnEnclosedVoid;
-  double usual = usual_step(rim_);
+  if (2 * rim_.cells() >= 3 * known_sides && 8 * open_sides <= known_sides && has_steady_slopes())
+    tension_ = kTensionOfAnEnclosedVoid;
+  double usual = usual_of(steps);
   // The walls of a quarry can take up most of the rim, and then only its outside shows the ground.
   if (const int depth = rim_depth({}, window.cells); depth > kShallowestRim)
-    usual = std::min(usual, usual_step(without(rim_, widened(unknowns_, depth - kShallowestRim))));
+    usual = std::min(usual,
+                     usual_of(steps_in(without(rim_, widened(unknowns_, depth - kShallowestRim)))));
+  // Among whole numbers, a step of one is rounding.
+  if (std::ranges::all_of(rim_values_, [](double value) { return value == std::trunc(value); }))
+    usual = std::max(usual, 1 / kCliffSteps);
   if (!drop_cliffs(edge, usual)) return kInfinity;
   const double radius = 2 * fraction(unknowns_.cells(), known_sides);
   return usual * radius;

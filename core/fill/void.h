@@ -34,7 +34,9 @@ class Void {
   /// kAbsent unless it is in the rim.
   double known_at(int x, int y) const;
   bool touches(int x, int y) const;
-  double usual_step(const Runs& cells) const;
+  std::vector<double> steps_in(const Runs& cells) const;
+  bool has_steady_slopes() const;
+  double step_beyond(int x, int y, Offset to) const;
   void add_spike(Offset start, double limit, std::vector<std::size_t>& dropped) const;
   bool drop_cliffs(const Runs& edge, double usual);
   double suit_to_ground(const Bounds& window, const Runs& raster);

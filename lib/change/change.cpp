@@ -86,9 +86,17 @@ std::vector<std::string> band_names_of(const Image& image) {
 }
 
 void warn_if_most_changed(const ImagePair& images, const ChangeOptions& options,
-                          PixelCounts counts) {
-  // These options flag many pixels by design.
-  if (options.mad.textbook || options.alpha > 0.1 || counts.changed <= counts.valid / 2) return;
+                          const Fitting& fitting, PixelCounts counts) {
+  std::uint64_t all = 0;
+  std::uint64_t set_aside = 0;
+  for (const FittedWindow& window : fitting.windows) {
+    all += window.pixels;
+    set_aside += window.set_aside;
+  }
+  // What is set aside may all be flagged. The two options flag many pixels by design.
+  if (options.mad.textbook || options.alpha > 0.1 ||
+      fraction(counts.changed, counts.valid) <= (1 + fraction(set_aside, all)) / 2)
+    return;
   warn(images.names(), ": most pixels are flagged. The fit may have settled on an area that ",
        "is alike in both, such as a collar, saturated cloud or a part of a mosaic. Make it nodata, "
        "or give -mask");
@@ -183,7 +191,7 @@ ChangeResult detect_change(const ChangeOptions& options, const Progress& progres
                     normalized ? &normalized->sink() : nullptr, part_of(progress, 0.4, written));
   scores->flush(step_of(part_of(progress, written, 1), 0, 3));
   if (normalized) normalized->flush(step_of(part_of(progress, written, 1), 1, 3));
-  warn_if_most_changed(images, options, counts);
+  warn_if_most_changed(images, options, fitting, counts);
   ChangeResult result;
   result.report = change_report(fitting, images, options, counts);
   if (report) write_text(*report, options.report, result.report);

@@ -102,7 +102,7 @@ FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const
 
   const std::vector<double> aspects = cell_aspects(grid);
   const std::shared_ptr<double[]> surface = host_array<double>(area);
-  const bool suits_contours = !options.tension() && samples.interval > 0;
+  const bool suits_contours = !options.tension() && !samples.levels.empty();
   result.convergence = solve_surface(
       {grid.width, grid.height, options.tension().value_or(fill::kTensionOfOpenGround), aspects,
        nullptr, &samples, samples.values},
@@ -118,10 +118,8 @@ FillResult fill_from_vectors(const FillOptions& options, Solvers& solvers, const
         std::fill_n(row(run.y) + run.left, run.size(), value);
     };
     set_unfilled(samples.values.centre());
-    for (double& value : values) {
-      if (suits_contours) value = fill::within_an_interval(value, samples);
-      written.add(value);
-    }
+    if (suits_contours) fill::keep_within_an_interval(values, samples);
+    for (const double value : values) written.add(value);
     writer.keep_valid(values);
     set_unfilled(writer.nodata());
     return values.data();

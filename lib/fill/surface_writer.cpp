@@ -63,6 +63,7 @@ RasterSpec raster_of(const FillOptions& options, const SurfaceSpec& surface, GDA
   spec.type = type;
   spec.writes_rows = true;
   spec.band_names.resize(surface.bands);
+  spec.has_colour_table = surface.holds_classes;
   if (surface.holds_classes) spec.overview_resampling = "NEAREST";
   if (nodata) spec.nodata = {*nodata};
   return spec;

@@ -67,6 +67,9 @@ class BlockSampler {
         if (!is_good) ++tally_.bad_vertices;
         if (is_good && is_point) collector_.add_point(vertex);
         if (is_good && has_last) collector_.add_segment(last, vertex);
+        if (is_good && !is_point &&
+            (i == g.point_starts[part] || i + 1 == g.point_starts[part + 1]))
+          collector_.add_end_of_line(vertex);
         last = vertex;
         has_last = is_good;
       }

@@ -219,7 +219,8 @@ RasterOutput::RasterOutput(RasterSpec spec) : spec_(std::move(spec)) {
   needs_copy_ = needs_copy_ ||
                 (is_named(*spec_.driver, "Zarr") && spec_.nodata && spec_.band_names.size() > 1);
   writes_geotiff_ = needs_copy_ || is_named(*spec_.driver, "GTiff");
-  if (is_named(*spec_.driver, "COG") && !spec_.stretch && spec_.class_names.empty()) {
+  if (is_named(*spec_.driver, "COG") && !spec_.stretch && spec_.class_names.empty() &&
+      !spec_.has_colour_table) {
     tile_options_ = cog_tile_options(spec_, cog_options(spec_));
     needs_copy_ = !tile_options_;
   }

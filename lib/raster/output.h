@@ -26,6 +26,7 @@ struct RasterSpec {
   std::vector<std::string> band_names;  ///< One for each band; may be empty strings.
   /// What the cells 1, 2 and so on of the only band stand for. They get names and colours.
   std::vector<std::string> class_names;
+  bool has_colour_table = false;  ///< The job will give the data set one of its own.
   std::string unit;  ///< Of every band, as the CF conventions write it. Empty if unknown.
   std::optional<CellValue> nodata;
   /// The cells are spread over 0 to 255 for the eye, as a last step.

@@ -14,6 +14,9 @@ def label_bands(bands: list[int], array: Any) -> None:
     """`array` is a DataArray that has a grid."""
     labels = array[with_grid_last(array).dims[0]].values if array.ndim == 3 else np.array([0])
     names = labels if labels.dtype.kind in "UO" else np.ravel(array.attrs.get("long_name", []))
+    # Selecting bands leaves long_name as it was.
+    if labels.dtype.kind in "iu" and labels.min() >= 1 and labels.max() <= len(names):
+        names = names[labels - 1]
     if len(names) == len(bands):
         for band, name in zip(bands, names, strict=True):
             library.GDALSetDescription(band, encoded(str(name)))
