@@ -29,7 +29,8 @@ class GpuMachine final : public fill::MachineFor<Steps> {
   std::shared_ptr<void> allocate(std::size_t bytes) override {
     const auto memory = std::make_shared<DeviceMemory>();
     try {
-      memory->reserve(bytes);
+      // The launcher joins uploads that meet, and one copy may not run into another allocation.
+      memory->reserve(bytes + 1);
     } catch (const DeviceMemoryError&) {
       // The runtime would advise -wm, which the fill does not have.
       throw DeviceMemoryError("cannot allocate the ", divide_up<std::size_t>(bytes, 1 << 20),
