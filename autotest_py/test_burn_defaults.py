@@ -94,11 +94,11 @@ def test_data_that_stays_as_it_is(srs, wkt, code, notice):
     assert burn(source, "-q").messages == ""
 
 
-def test_the_command_in_the_notice_for_wide_data_works():
+def test_the_flags_in_the_notice_for_wide_data_work():
     source = write_source("s.spt", ["LINESTRING (144.8 13.5, 144.9 13.6)", LINE], "EPSG:4269")
-    run(*burn(source).messages.splitlines()[-1].split())
-    assert read_raster("ours.tif").code == "26915"
-    assert read_raster("ours.tif").band.any()
+    flags = burn(source).messages.partition("such as ")[2].splitlines()[0]
+    ours = burn(source, flags)
+    assert ours.code == "26915" and ours.band.any()
 
 
 @pytest.mark.parametrize(
