@@ -39,6 +39,7 @@ void describe_fit(const FittedWindow& window, const ImagePair& images, JsonObjec
   json.add("after_lone_bands", lone_bands[1]);
   json.add("set_aside_pixels", window.set_aside);
   std::vector<std::vector<double>> fences;
+  fences.reserve(window.screen.fences.size());
   for (const Range& fence : window.screen.fences) fences.push_back({fence.min, fence.max});
   json.add("fences", fences);
   json.add("before_flats", window.screen.flats[0]);
