@@ -6,6 +6,7 @@ import math
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import time
 import uuid
@@ -79,22 +80,21 @@ class Server:
 def serving(source, flags=(), device="cpu", env=None):
     wrapper = shlex.split(os.environ.get("SPT_GPU_WRAPPER", "")) if device == "gpu" else []
     command = ["gdal_gpu_map", "-serve", "-port", 0, "-device", device, *words(flags), source]
+    # A sanitizer passes no signal on, so the server itself must tell its process id.
+    telling = ["sh", "-c", 'echo $$; exec "$@"', "sh"]
     with subprocess.Popen(
-        [*wrapper, *map(str, command)],
+        [*wrapper, *telling, *map(str, command)],
         stdout=subprocess.PIPE,
         text=True,
         env={**os.environ, **(env or {})},
     ) as process:
+        pid = next(int(line) for line in process.stdout if line.strip().isdigit())
         try:
             line = next(line for line in process.stdout if "http://" in line)
             yield Server(process, next(word for word in line.split() if "://" in word))
         finally:
-            # A sanitizer's child is the server.
-            wrapped = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-            for pid in wrapped.read_text().split() if wrapper else []:
-                run("kill", pid, check=False)
-            if not wrapper:
-                process.terminate()
+            if process.poll() is None:
+                os.kill(pid, signal.SIGTERM)
         report = process.stdout.read()
     assert process.returncode == 0, report
 
