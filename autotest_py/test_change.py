@@ -148,6 +148,20 @@ def test_no_resource_changes_a_bit(dtype, device):
         assert ours.cells.tobytes() == first.cells.tobytes()
 
 
+@pytest.mark.parametrize("resources", [{"threads": 64}, {"threads": 8, "wm": 64}])
+def test_threads_that_share_a_striped_files_panels_change_no_byte(resources):
+    before, after = (cells.astype("float32") for cells in gaussian_pair(300, 1700))
+    after[:, patch_of(after.shape)] = 200
+    paths = write_scene("a.tif", before), write_scene("b.tif", after)
+
+    def written(**resources):
+        flags = {"iter": 2, "min_patch": 3, "normalize": "n.tif"}
+        cells = detect(*paths, **flags, **resources).cells
+        return cells.tobytes(), Path("n.tif").read_bytes()
+
+    assert written(**resources) == written(threads=1)
+
+
 def test_many_bands(device):
     before, after = (cells.astype("float32") for cells in gaussian_pair(30, 200, 70, 65))
     plain = detect(before, after, device, iter=1).report["correlations"]

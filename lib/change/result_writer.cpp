@@ -38,36 +38,60 @@ class PanelScorer {
         window_(grid.window(panel)),
         side_(grid.tile_side()),
         windows_(windows),
+        alpha_(alpha),
         variates_(variates),
-        pixels_(host_array<std::uint8_t>(layout_.bytes(), Contents::anything)),
-        scorer_(layout_, alpha, variates) {
+        pixels_(host_array<std::uint8_t>(layout_.bytes(), Contents::anything)) {
     images.read(window_, layout_, pixels_.get());
   }
 
-  void add_flags_to(change::Patches& patches) {
+  void add_flags_to(change::Patches& patches) const {
+    change::Scorer scorer(layout_, alpha_, variates_);
     const auto width = static_cast<std::size_t>(window_.width());
     std::vector<float> cells((change::Scorer::kFirstVariate + variates_) * width);
     for (int row = window_.top; row < window_.bottom; ++row) {
-      scorer_.score(pixels_.get(), (row - window_.top) * width, width,
-                    window_of(row).fit.value().model, cells.data(), width);
+      scorer.score(pixels_.get(), (row - window_.top) * width, width,
+                   window_of(row).fit.value().model, cells.data(), width);
       for (int column = window_.left; column < window_.right; ++column) {
         if (cells[column - window_.left] == 1) patches.set(column, row);
       }
     }
   }
 
-  // Unless `patches` is null, only its pixels stay flagged.
-  void emit_tiles(const change::Patches* patches, const InOrder<ScoredTile>::Emit& emit) {
-    const std::size_t bands =
-        change::Scorer::kFirstVariate + variates_ + windows_.front()->lines.size();
+  std::vector<Window> tiles() const {
+    std::vector<Window> tiles;
     for (int y = 0; y < window_.height(); y += side_) {
       for (int x = 0; x < window_.width(); x += side_) {
-        const Window tile = {window_.left + x, window_.top + y,
-                             window_.left + std::min(x + side_, window_.width()),
-                             window_.top + std::min(y + side_, window_.height())};
-        emit(score(tile, patches), bands * area() * sizeof(float));
+        tiles.push_back({window_.left + x, window_.top + y,
+                         window_.left + std::min(x + side_, window_.width()),
+                         window_.top + std::min(y + side_, window_.height())});
       }
     }
+    return tiles;
+  }
+
+  // Unless `patches` is null, only its pixels stay flagged. Many threads may call this at once.
+  ScoredTile score(const Window& tile, const change::Patches* patches) const {
+    change::Scorer scorer(layout_, alpha_, variates_);
+    ScoredTile out = {tile,
+                      make_cells(tile, change::Scorer::kFirstVariate + variates_),
+                      make_cells(tile, windows_.front()->lines.size()),
+                      {}};
+    const auto width = static_cast<std::size_t>(tile.width());
+    for (int row = tile.top; row < tile.bottom; ++row) {
+      const FittedWindow& fitted = window_of(row);
+      const std::size_t first = static_cast<std::size_t>(row - window_.top) * window_.width() +
+                                (tile.left - window_.left);
+      const std::size_t place = static_cast<std::size_t>(row - tile.top) * side_;
+      float* flags = &out.scores[place];
+      scorer.score(pixels_.get(), first, width, fitted.fit->model, flags, area());
+      for (int x = 0; patches != nullptr && x < tile.width(); ++x) {
+        if (flags[x] == 1 && !patches->has(tile.left + x, row)) flags[x] = 0;
+      }
+      out.counts.valid += std::count_if(flags, flags + width, [](float flag) { return flag >= 0; });
+      out.counts.changed += std::count(flags, flags + width, 1.0F);
+      if (out.normalized) normalize(first, width, fitted.lines, &out.normalized[place]);
+    }
+    return out;
   }
 
  private:
@@ -83,29 +107,6 @@ class PanelScorer {
   const FittedWindow& window_of(int row) const {
     return **std::ranges::partition_point(
         windows_, [&](const FittedWindow* window) { return window->scored.bottom <= row; });
-  }
-
-  ScoredTile score(const Window& tile, const change::Patches* patches) {
-    ScoredTile out = {tile,
-                      make_cells(tile, change::Scorer::kFirstVariate + variates_),
-                      make_cells(tile, windows_.front()->lines.size()),
-                      {}};
-    const auto width = static_cast<std::size_t>(tile.width());
-    for (int row = tile.top; row < tile.bottom; ++row) {
-      const FittedWindow& fitted = window_of(row);
-      const std::size_t first = static_cast<std::size_t>(row - window_.top) * window_.width() +
-                                (tile.left - window_.left);
-      const std::size_t place = static_cast<std::size_t>(row - tile.top) * side_;
-      float* flags = &out.scores[place];
-      scorer_.score(pixels_.get(), first, width, fitted.fit->model, flags, area());
-      for (int x = 0; patches != nullptr && x < tile.width(); ++x) {
-        if (flags[x] == 1 && !patches->has(tile.left + x, row)) flags[x] = 0;
-      }
-      out.counts.valid += std::count_if(flags, flags + width, [](float flag) { return flag >= 0; });
-      out.counts.changed += std::count(flags, flags + width, 1.0F);
-      if (out.normalized) normalize(first, width, fitted.lines, &out.normalized[place]);
-    }
-    return out;
   }
 
   void normalize(std::size_t first, std::size_t count, const std::vector<change::Line>& lines,
@@ -127,9 +128,9 @@ class PanelScorer {
   Window window_;
   int side_;
   std::span<const FittedWindow* const> windows_;
+  double alpha_;
   std::size_t variates_;
   HostArray<std::uint8_t> pixels_;
-  change::Scorer scorer_;
 };
 
 }  // namespace
@@ -161,21 +162,40 @@ PixelCounts write_results(ImagePair& images, const PanelGrid& grid, const Fittin
     patches->remove_smaller_than(options.least_patch, part_of(progress, sieved / 2, sieved));
   }
 
+  const int side = grid.tile_side();
+  const std::size_t bands =
+      change::Scorer::kFirstVariate + variates + windows.front()->lines.size();
+  // What is encoded may be as large as the cells, and both wait for the writer.
+  const std::size_t tile_bytes = 2 * bands * side * side * sizeof(float);
+  const std::size_t waiting_bytes = std::min(memory / 4, kMostWaitingBytes);
+  // A striped file has wide panels, and the tiles of only a few of them can wait. So that all
+  // threads have work, those few make their tiles in batches. Each producer holds one batch.
+  const std::size_t panel_bytes = divide_up(grid.window(0).width(), side) *
+                                  divide_up(grid.window(0).height(), side) * tile_bytes;
+  const std::size_t panels_at_once =
+      std::min<std::size_t>(producers, divide_up(waiting_bytes, panel_bytes));
+  const std::size_t batch_size = std::min(options.resources.thread_count() / panels_at_once,
+                                          divide_up(memory / 4, producers * tile_bytes));
+
   PixelCounts counts;
   InOrder<ScoredTile>::run(
-      grid.count(), producers, std::min(memory / 4, kMostWaitingBytes),
+      grid.count(), producers, waiting_bytes,
       [&](std::size_t panel, const InOrder<ScoredTile>::Emit& emit) {
         const ThreadRelay::Scope relayed(relay);
-        PanelScorer(images, grid, panel, windows, options.alpha, variates)
-            .emit_tiles(patches ? &*patches : nullptr, [&](ScoredTile tile, std::size_t bytes) {
-              const int side = grid.tile_side();
-              tile.store_scores = encode_tile(scores, tile.window, side, tile.scores.get());
-              if (normalized != nullptr) {
-                tile.store_normalized =
-                    encode_tile(*normalized, tile.window, side, tile.normalized.get());
-              }
-              emit(std::move(tile), 2 * bytes);  // What is encoded may be as large as the cells.
-            });
+        const PanelScorer scorer(images, grid, panel, windows, options.alpha, variates);
+        const std::vector<Window> tiles = scorer.tiles();
+        for (std::size_t first = 0; first < tiles.size(); first += batch_size) {
+          std::vector<ScoredTile> batch(std::min(batch_size, tiles.size() - first));
+          parallel_for(batch.size(), batch.size(), [&](std::size_t i, unsigned /*thread*/) {
+            ScoredTile& tile = batch[i];
+            tile = scorer.score(tiles[first + i], patches ? &*patches : nullptr);
+            tile.store_scores = encode_tile(scores, tile.window, side, tile.scores.get());
+            if (normalized == nullptr) return;
+            tile.store_normalized =
+                encode_tile(*normalized, tile.window, side, tile.normalized.get());
+          });
+          for (ScoredTile& tile : batch) emit(std::move(tile), tile_bytes);
+        }
       },
       [&](std::size_t panel, const ScoredTile& tile) {
         counts.valid += tile.counts.valid;
